@@ -23,6 +23,12 @@ from solutions import (
 )
 
 
+def copy_grader(directory):
+    shutil.copytree(ROOT / "tests/grader", directory / "tests/grader")
+    for name in ("test.py", "data.py", "adult.data"):
+        shutil.copy(ROOT / name, directory)
+
+
 @pytest.mark.parametrize("name", CORRECT_TRAINING)
 def test_grader_correct_training_passes(write_solution, name):
     result = run_command(
@@ -188,8 +194,7 @@ def test_grader_import_failure_prints_one_error(
     write_solution, python, tmp_path, line, pattern
 ):
     write_solution({"import math": line})
-    for name in ("test.py", "data.py", "adult.data"):
-        shutil.copy(ROOT / name, tmp_path)
+    copy_grader(tmp_path)
     (tmp_path / "helpers.py").touch()
     assert re.search(pattern, parse_error(run_command(python, "test.py", cwd=tmp_path)))
 
@@ -243,9 +248,8 @@ def test_grader_numpy_random_gives_reproducible_report(write_solution):
 def test_grader_other_directory_and_split_grades_local_file(write_solution, tmp_path):
     write_solution()
     course_directory = tmp_path / "course"
-    course_directory.mkdir()
-    for name in ("test.py", "data.py", "adult.data", "sgd.py"):
-        shutil.copy(ROOT / name, course_directory)
+    copy_grader(course_directory)
+    shutil.copy(ROOT / "sgd.py", course_directory)
     with open(course_directory / "data.py", "a") as file:
         file.write("def load_adult_train_data(): return load_adult_data()[:20000]\n")
         file.write("def load_adult_valid_data(): return load_adult_data()[20000:]\n")
@@ -261,6 +265,33 @@ def test_grader_unittest_arguments_run_unittest(write_solution, python):
     for arguments in (["SGDTest.test_dot", "-v"], ["-v", "SGDTest.test_dot"]):
         assert "... ok\n\n-----" in run_command(python, "test.py", *arguments).stderr
     assert "Ran 1 test" in run_command(python, "test.py", "SGDTest.test_dot").stderr
+
+
+def test_grader_unittest_discovery_runs_only_the_questions(python):
+    result = run_command(python, "-m", "unittest", "discover")
+    assert result.returncode == 0 and "Ran 7 tests" in result.stderr
+
+
+OWN_MODULES_SCRIPT = """
+import runpy, sys
+import grader, tests
+sys.path.append(sys.argv.pop(1))
+runpy.run_path(sys.path[-1] + "/test.py", run_name="__main__")
+import grader, tests
+print(grader.owner + tests.owner)
+"""
+
+
+def test_grader_ignores_callers_tests_package_and_grader_module(
+    write_solution, python, tmp_path, monkeypatch
+):
+    write_solution()
+    (tmp_path / "tests").mkdir()
+    for name in ("tests/__init__.py", "grader.py"):
+        (tmp_path / name).write_text("owner = 'caller'")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    result = run_command(python, "-c", OWN_MODULES_SCRIPT, ROOT, cwd=tmp_path)
+    assert parse_failures(result) == {} and result.stdout.endswith("callercaller\n")
 
 
 def test_grader_test_file_in_other_formats_gives_same_report(

@@ -1,0 +1,169 @@
+"""The command line: its options, and the report for one file."""
+
+from __future__ import print_function
+
+import argparse
+import os
+import sys
+import unittest
+
+from . import IS_PYTHON_2, PROJECT_DIRECTORY
+from .child import check_import, run_child, score_test_rows
+from .gradebook import check_gradebook_path
+from .holdout import load_test_rows
+from .marking import collect_marks, submit_questions
+from .pool import ProcessPool
+from .ranking import compare_files
+from .student import append_hint
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .marking import Question
+    from .pool import Child
+
+CHILD_COMMAND = [sys.executable, os.path.join(PROJECT_DIRECTORY, "test.py"), "--child"]
+
+
+def main(questions, test_class, description):
+    # type: (list[Question], Any, str) -> None
+    """Run test.py, given its QUESTIONS, its SGDTest class, and the text for --help."""
+    if sys.argv[1:2] == ["--child"]:
+        run_child(sys.argv[2], test_class)
+    else:
+        try:
+            _run_command(questions, test_class, description)
+        except KeyboardInterrupt as interrupt:
+            sys.exit("\nInterrupted%s" % interrupt)
+        except (EnvironmentError, ValueError) as error:  # a file cannot be used
+            sys.exit("error: %s" % error)
+
+
+def find_default_sgd():
+    # type: () -> str
+    """Return the absolute path of ./sgd.py, or else of this project's sgd.py."""
+    if os.path.exists("sgd.py"):
+        return os.path.abspath("sgd.py")
+    return os.path.join(PROJECT_DIRECTORY, "sgd.py")
+
+
+def _run_command(questions, test_class, description):
+    # type: (list[Question], Any, str) -> None
+    """Run the command line.
+
+    The exit status is 1 if a question fails or, with --compare, a file is not ranked.
+    """
+    options, unittest_arguments = _parse_arguments(description)
+    path = os.path.abspath(find_default_sgd() if options.sgd is None else options.sgd)
+    if not options.compare:
+        print("Grading " + path)
+        sys.stdout.flush()
+    if unittest_arguments:
+        return _run_unittest(test_class, path, unittest_arguments)
+    test_rows = None if options.test is None else load_test_rows(options.test)
+    if options.csv is not None:
+        check_gradebook_path(options.csv, options.compare, options.test)
+    with ProcessPool(CHILD_COMMAND, options.timeout) as pool:
+        if options.compare:
+            has_passed = compare_files(
+                pool, questions, options.compare, test_rows, options.csv
+            )
+        elif test_rows is not None:
+            (report,) = _wait_or_exit(
+                pool, pool.submit(score_test_rows, path, test_rows)
+            )
+            print(report)
+            return
+        else:
+            has_passed = _grade_file(pool, questions, path)
+    if not IS_PYTHON_2:
+        print("The course grades on Python 2.7, where 1 / 2 is 0: grade there too.")
+    if not has_passed:
+        sys.exit(1)
+
+
+def _parse_arguments(description):
+    # type: (str) -> tuple[argparse.Namespace, list[str]]
+    """Return the grader's options, and the remaining arguments, for unittest."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--sgd",
+        metavar="FILE",
+        help="the file to grade (default: ./sgd.py, or else the one beside test.py)",
+    )
+    parser.add_argument(
+        "--test", metavar="FILE", help="train on all of adult.data, and score on FILE"
+    )
+    parser.add_argument(
+        "--compare",
+        metavar="FILE",
+        nargs="+",
+        help="rank the files, by cross-validation or on --test. The baseline is the "
+        "first one that is scored without an error",
+    )
+    parser.add_argument(
+        "--csv", metavar="OUT", help="with --compare, grade too, and write a gradebook"
+    )
+    parser.add_argument(
+        "--timeout",
+        metavar="SECONDS",
+        type=float,
+        default=600,
+        help="the timeout for each question and each training run (default: 600)",
+    )
+    options, unittest_arguments = parser.parse_known_args()
+    if options.compare and (options.sgd or unittest_arguments):
+        sys.exit(
+            "error: list every file after --compare, and add only --test, --csv or "
+            "--timeout; got " + " ".join(unittest_arguments or ["--sgd"])
+        )
+    if options.test is not None and unittest_arguments:
+        sys.exit(
+            "error: --test takes no unittest arguments; got " + unittest_arguments[0]
+        )
+    if options.csv is not None and not options.compare:
+        sys.exit("error: --csv needs --compare FILE ...")
+    if not options.timeout > 0:
+        sys.exit("error: --timeout must be above 0; got %g" % options.timeout)
+    for argument in unittest_arguments:
+        if argument.endswith(".py"):
+            sys.exit("error: to grade that file, write --sgd " + argument)
+    return options, unittest_arguments
+
+
+def _run_unittest(test_class, path, arguments):
+    # type: (Any, str, list[str]) -> None
+    """Run SGDTest in this process, and exit."""
+    if IS_PYTHON_2:  # where unittest needs its options before the test names
+        arguments = sorted(arguments, key=lambda argument: not argument.startswith("-"))
+    test_class.sgd_path = path
+    del sys.argv[1:]  # the student's file may parse them on import
+    unittest.main(argv=sys.argv + arguments)
+
+
+def _grade_file(pool, questions, path):
+    # type: (ProcessPool, list[Question], str) -> bool
+    """Print each question's marks and the total. Return True for full marks."""
+    import_check = pool.submit(check_import, path)
+    children = submit_questions(pool, questions, path)
+    _wait_or_exit(pool, import_check)  # one message in place of seven equal ones
+    total, metrics = 0, ""
+    for mark in collect_marks(pool, questions, children):
+        title, max_marks = mark.question.title, mark.question.max_marks
+        status = "FAILED  " + mark.message if mark.message else "ok"
+        print("%-17s %2d/%-2d  %s" % (title, mark.earned, max_marks, status))
+        sys.stdout.flush()
+        total += mark.earned
+        metrics += mark.metrics
+    print("\n%sTotal: %d/100" % (metrics, total))
+    return total == 100
+
+
+def _wait_or_exit(pool, child):
+    # type: (ProcessPool, Child) -> list[Any]
+    """Return the values that a child sends. If it fails, exit with its error."""
+    values, error, hint = pool.wait(child)
+    if error:
+        sys.exit("error: " + append_hint(error, hint))
+    return list(values)
