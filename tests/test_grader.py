@@ -201,8 +201,7 @@ def test_grader_import_failure_prints_one_error(
 
 def test_grader_import_of_course_loaders_passes(write_solution, python):
     change = {"import math": "import math\nfrom data import *\nload_adult_data()[0]"}
-    result = run_command(python, "test.py", *write_solution(change), "SGDTest.test_dot")
-    assert result.returncode == 0
+    assert parse_failures(run_command(python, "test.py", *write_solution(change))) == {}
 
 
 def test_grader_non_ascii_source_on_python2_requires_encoding_declaration(
