@@ -231,6 +231,7 @@ def test_grader_integer_division_on_python2_fails(write_solution, python2):
     arguments = write_solution({"float(correct)": "correct"})
     result = run_command(python2, "test.py", *arguments, "SGDTest.test_accuracy")
     assert result.returncode == 1
+    assert "every prediction 0: expected 0.7510775148, got 0\n" in result.stderr
 
 
 def test_grader_numpy_random_gives_reproducible_report(write_solution):
