@@ -1,5 +1,6 @@
 """test.py: isolation, timeouts, interrupts, debuggers and notebooks."""
 
+import os
 import re
 import signal
 import subprocess
@@ -44,11 +45,12 @@ INFINITE_LOOP = prepend_to_submission(
 
 
 def is_running(process_id):
-    try:
-        with open(f"/proc/{process_id}/stat") as file:
-            return file.read().split()[2] != "Z"
-    except OSError:
-        return False
+    state = run_command("ps", "-o", "stat=", "-p", process_id).stdout.strip()
+    return state != "" and not state.startswith("Z")  # a zombie has exited
+
+
+def test_is_running_own_process_is_true():
+    assert is_running(os.getpid())
 
 
 def assert_processes_exit(process_ids):
