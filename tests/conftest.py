@@ -12,6 +12,7 @@ from solutions import edit_solution
 
 import data
 import sgd
+import test
 
 ROOT = Path(__file__).resolve().parent.parent
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -82,3 +83,23 @@ def write_solution(tmp_path):
         return ["--sgd", tmp_path / "sgd.py"]
 
     return write_file
+
+
+@pytest.fixture
+def run_question(write_solution, monkeypatch):
+    """Return a function that runs one question on an edited solution, in this process.
+
+    It returns the question's failure message, or "" if the question passes.
+    """
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # a test may edit it again
+
+    def run_test(test_name, *changes):
+        case = test.SGDTest(test_name)
+        case.sgd_path = str(write_solution(*changes)[1])
+        try:
+            case.debug()
+        except Exception as error:
+            return test.student.describe_exception(error, case.sgd_path)
+        return ""
+
+    return run_test

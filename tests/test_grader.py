@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from conftest import ROOT, require_module, run_command
+from grader import holdout
 from solutions import (
     BASE_SOURCE,
     CORRECT_TRAINING,
@@ -30,11 +31,8 @@ def copy_grader(directory):
 
 
 @pytest.mark.parametrize("name", CORRECT_TRAINING)
-def test_grader_correct_training_passes(write_solution, name):
-    result = run_command(
-        *GRADER_COMMAND, *write_solution(CORRECT_TRAINING[name]), "SGDTest.test_train"
-    )
-    assert result.returncode == 0, result.stderr
+def test_grader_correct_training_passes(run_question, name):
+    assert run_question("test_train", CORRECT_TRAINING[name]) == ""
 
 
 @pytest.mark.parametrize("name", CORRECT_VARIANTS)
@@ -43,12 +41,9 @@ def test_grader_correct_variant_scores_100_in_14_lines(write_solution, name):
     assert parse_failures(result) == {} and len(result.stdout.splitlines()) == 14
 
 
-def test_grader_squared_error_with_per_step_decay_passes(write_solution):
+def test_grader_squared_error_with_per_step_decay_passes(run_question):
     changes = CORRECT_TRAINING["squared error"], CORRECT_TRAINING["rate decay per step"]
-    result = run_command(
-        *GRADER_COMMAND, *write_solution(*changes), "SGDTest.test_train"
-    )
-    assert result.returncode == 0
+    assert run_question("test_train", *changes) == ""
 
 
 def test_grader_combined_variants_score_100(write_solution, python):
@@ -70,27 +65,28 @@ def test_grader_combined_variants_score_100(write_solution, python):
 
 
 @pytest.mark.parametrize("change, pattern", INCORRECT_TRAINING)
-def test_grader_incorrect_training_reports_cause(write_solution, change, pattern):
-    result = run_command(*GRADER_COMMAND, *write_solution(change), "SGDTest.test_train")
-    assert result.returncode == 1
-    assert re.search(r"(?m)^\S*(Error|Failure): .*" + pattern, result.stderr)
+def test_grader_incorrect_training_reports_cause(run_question, change, pattern):
+    assert re.search(pattern, run_question("test_train", change))
 
 
 @pytest.mark.parametrize("change, pattern", INCORRECT_FEATURES)
-def test_grader_incorrect_features_fail_last_two_questions(
-    write_solution, change, pattern
+@pytest.mark.parametrize("test_name", ["test_extract_features", "test_submission"])
+def test_grader_incorrect_features_report_cause(
+    run_question, test_name, change, pattern
 ):
-    messages = parse_failures(run_command(*GRADER_COMMAND, *write_solution(change)))
+    assert re.search(pattern, run_question(test_name, change))
+
+
+def test_grader_incorrect_features_fail_only_last_two_questions(write_solution):
+    arguments = write_solution(INCORRECT_FEATURES[0][0])
+    messages = parse_failures(run_command(*GRADER_COMMAND, *arguments))
     assert list(messages) == ["extract_features", "submission"]
-    assert all(re.search(pattern, message) for message in messages.values())
 
 
 @pytest.mark.parametrize(
     "change, question",
     [
         ({"p >= 0.5": "p >= 0.7"}, "accuracy"),
-        ({"p >= 0.5": "p >= 0.6"}, "accuracy"),
-        ({"p >= 0.5": "p > 0.4"}, "accuracy"),
         ({RANDOM_SAMPLE: "data"}, "update"),
         ({"2, 0.05, 0)": "2, 0.05, 1)"}, "submission"),
     ],
@@ -98,6 +94,12 @@ def test_grader_incorrect_features_fail_last_two_questions(
 def test_grader_single_bug_fails_only_its_question(write_solution, change, question):
     messages = parse_failures(run_command(*GRADER_COMMAND, *write_solution(change)))
     assert list(messages) == [question]
+
+
+@pytest.mark.parametrize("comparison", ["p >= 0.6", "p > 0.4"])
+def test_grader_wrong_accuracy_threshold_fails(run_question, comparison):
+    message = run_question("test_accuracy", {"p >= 0.5": comparison})
+    assert "accuracy of the predictions" in message
 
 
 @pytest.mark.parametrize("call", ["exit()", "exit(0)", "1 / 0"])
@@ -129,12 +131,9 @@ def test_grader_broken_update_hints_to_fix_training_first(write_solution):
 
 
 @pytest.mark.parametrize("decimals", [2, 6])
-def test_grader_fewer_than_seven_decimal_places_fails(write_solution, decimals):
+def test_grader_fewer_than_seven_decimal_places_fails(run_question, decimals):
     change = {"1 / (1 + math.exp(-x))": f"round(1 / (1 + math.exp(-x)), {decimals})"}
-    result = run_command(
-        *GRADER_COMMAND, *write_solution(change), "SGDTest.test_logistic"
-    )
-    assert "expected 0.7310585786, got 0.73" in result.stderr
+    assert "expected 0.7310585786, got 0.73" in run_question("test_logistic", change)
 
 
 def test_grader_train_question_imports_file_once(write_solution):
@@ -157,24 +156,17 @@ def test_grader_non_ascii_output_in_posix_locale_passes(
     assert parse_failures(run_command(python, "test.py", *write_solution(change))) == {}
 
 
-def test_grader_bad_hyperparameters_hint_to_tune(write_solution):
-    messages = parse_failures(
-        run_command(*GRADER_COMMAND, *write_solution({"2, 0.05, 0)": "2, 0.05, 1)"}))
-    )
-    assert re.search(
-        r"must be at least 0.8227; got 0.7\d+\. .* tune", messages["submission"]
-    )
+def test_grader_bad_hyperparameters_hint_to_tune(run_question):
+    message = run_question("test_submission", {"2, 0.05, 0)": "2, 0.05, 1)"})
+    assert re.search(r"must be at least 0.8227; got 0.7\d+\. .* tune", message)
 
 
 @pytest.mark.parametrize(
     "exponent, name", [("x", "predictions"), ("max(-30, min(30, x))", "weights")]
 )
-def test_grader_nan_in_submission_is_reported(write_solution, exponent, name):
+def test_grader_nan_in_submission_is_reported(run_question, exponent, name):
     change = {"exp(-x)": f"exp(-{exponent})", "2, 0.05, 0)": "1, math.nan, 0)"}
-    result = run_command(
-        *GRADER_COMMAND, *write_solution(change), "SGDTest.test_submission"
-    )
-    assert f"{name} must be numbers; got NaN" in result.stderr
+    assert f"{name} must be numbers; got NaN" in run_question("test_submission", change)
 
 
 @pytest.mark.parametrize(
@@ -294,39 +286,40 @@ def test_grader_ignores_callers_tests_package_and_grader_module(
     assert parse_failures(result) == {} and result.stdout.endswith("callercaller\n")
 
 
-def test_grader_test_file_in_other_formats_gives_same_report(
-    write_solution, python, tmp_path
-):
-    def score_test_file(*lines):
-        (tmp_path / "test_data").write_text("\n".join(lines))
-        return run_command(
-            python, "test.py", *write_solution(), "--test", tmp_path / "test_data"
-        ).stdout
-
-    lines = DATA_LINES[:2000]
-    expected = score_test_file(HEADER, *lines)
-    assert re.search(
-        r"\(30162 rows\)\nTest Accuracy: 0.8[234]\d+ \(2000 rows\)", expected
-    )
-    assert expected.endswith("also training rows: 2000\n")
+def test_grader_test_file_reports_scores_and_overlap(write_solution, python, tmp_path):
     unseen_line = DATA_LINES[0].replace("77516", "77517")
-    report = score_test_file(HEADER, unseen_line, DATA_LINES[1])
-    assert report.endswith("also training rows: 1\n")
-    uci_lines = [line.replace(",", ", ") + "." for line in lines]
-    assert score_test_file(*uci_lines) == expected
+    lines = [
+        line.replace(",", ", ") + "." for line in [unseen_line, *DATA_LINES[1:2000]]
+    ]
+    (tmp_path / "test_data").write_text("\n".join(lines))
+    arguments = [*write_solution(), "--test", tmp_path / "test_data"]
+    report = run_command(python, "test.py", *arguments).stdout
+    assert re.search(
+        r"\(30162 rows\)\nTest Accuracy: 0.8[234]\d+ \(2000 rows\)", report
+    )
+    assert report.endswith("also training rows: 1999\n")
+
+
+def test_load_test_rows_other_formats_give_same_rows(rows, tmp_path):
+    def load_lines(*lines):
+        (tmp_path / "test_data").write_text("\n".join(lines))
+        return holdout.load_test_rows(tmp_path / "test_data")
+
+    lines, expected = DATA_LINES[:2000], rows[:2000]
+    assert load_lines(*[line.replace(",", ", ") + "." for line in lines]) == expected
     binary_label_lines = [
         line.replace("<=50K", "0").replace(">50K", "1") for line in lines
     ]
     float_lines = [
         re.sub(r"\b(\d+)(,|$)", r"\1.0\2", line).upper() for line in binary_label_lines
     ]
-    assert score_test_file(HEADER, *float_lines) == expected
+    assert load_lines(HEADER, *float_lines) == expected
     alias_lines = [
         line.replace("<=50K", "<50k").replace(">50K", ">=50k") for line in lines
     ]
     table = [line.split(",") for line in [HEADER, *alias_lines]]
     without_education_num = [",".join(cells[:4] + cells[5:]) for cells in table]
-    assert score_test_file(*without_education_num) == expected
+    assert load_lines(*without_education_num) == expected
 
 
 @pytest.mark.parametrize(
@@ -365,13 +358,9 @@ def test_grader_constant_features_are_listed(write_solution, python2, slicing, i
 
 
 @pytest.mark.parametrize("feature, value", [('row["sex"]', "'Male'"), ("None", "None")])
-def test_grader_non_numeric_feature_is_named(write_solution, python, feature, value):
-    messages = parse_failures(
-        run_command(
-            python, "test.py", *write_solution({EXTRA_FEATURES: f"[0, {feature}]"})
-        )
-    )
-    assert messages["extract_features"] == f"features[5] must be a number; got {value}"
+def test_grader_non_numeric_feature_is_named(run_question, feature, value):
+    message = run_question("test_extract_features", {EXTRA_FEATURES: f"[0, {feature}]"})
+    assert message == f"CheckFailure: features[5] must be a number; got {value}"
 
 
 @pytest.mark.parametrize(
@@ -429,11 +418,9 @@ def test_grader_version_hint_needs_version_specific_syntax(
     assert "SyntaxError" in message and ("on Python 2.7" in message) == has_hint
 
 
-def test_grader_wrong_direction_names_one_weight(write_solution):
-    change = {"delta * x": "delta * abs(x)"}
-    result = run_command(*GRADER_COMMAND, *write_solution(change), "SGDTest.test_train")
+def test_grader_wrong_direction_names_one_weight(run_question):
     expected = (
         "model[2] in training, with features[2] = -0.5 and the label True: expected "
         "decrease, got increase"
     )
-    assert expected in result.stderr
+    assert expected in run_question("test_train", {"delta * x": "delta * abs(x)"})
