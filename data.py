@@ -321,9 +321,10 @@ def compare_losses(losses, baseline_losses, runs):
     baseline_losses[r][i] is the other's. The result has these fields:
 
     difference: the mean of loss - baseline loss, so below 0 is better.
-    margin: its 95% margin of error, printed as `noise`. It is the largest of
-        the margin over rows (sampling variance), the margin over runs (which includes
-        training variance), and MIN_MARGIN.
+    margin: its 95% margin of error, printed as `noise`, and at least MIN_MARGIN. If
+        all runs score the same rows, the margins over rows (sampling variance) and over
+        runs (training variance) are independent, and add in quadrature. Over folds,
+        the margin over runs includes sampling variance too, so the larger one is used.
     verdict: "better" or "worse" if abs(difference) exceeds the margin. Otherwise "no
         difference", or "inconclusive" if the margin is over 0.01.
     """
@@ -333,7 +334,11 @@ def compare_losses(losses, baseline_losses, runs):
     ]
     difference = compute_pooled_mean(run_differences)
     row_margin = _compute_row_margin(run_differences, runs)
-    margin = max(row_margin, _compute_run_margin(run_differences), MIN_MARGIN)
+    run_margin = _compute_run_margin(run_differences)
+    if all(run.test_indices == runs[0].test_indices for run in runs):
+        margin = max(math.hypot(row_margin, run_margin), MIN_MARGIN)
+    else:
+        margin = max(row_margin, run_margin, MIN_MARGIN)
     if round(abs(difference), 4) > round(margin, 4):  # rounded as they are printed
         verdict = "better" if difference < 0 else "worse"
     elif round(margin, 4) > MAX_CONCLUSIVE_MARGIN:

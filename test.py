@@ -16,14 +16,30 @@ import data
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:  # mypy reads this branch, and Python runs the other
-    from tests.grader import cli, feature_checks, scoring, student, training_checks
+    from typing import Any
+
+    from tests.grader import (
+        cli,
+        feature_checks,
+        scoring,
+        student,
+        submission_checks,
+        training_checks,
+    )
     from tests.grader.marking import Question
 else:
     # Import tests/ as `_tests`, since a notebook may have its own `tests` or `grader`.
     _directory = os.path.dirname(os.path.realpath(__file__))
     sys.modules["_tests"] = types.ModuleType("_tests")
     sys.modules["_tests"].__path__ = [os.path.join(_directory, "tests")]
-    from _tests.grader import cli, feature_checks, scoring, student, training_checks
+    from _tests.grader import (
+        cli,
+        feature_checks,
+        scoring,
+        student,
+        submission_checks,
+        training_checks,
+    )
     from _tests.grader.marking import Question
 
 # Each has a title, its marks, its method of SGDTest, and the questions it depends on.
@@ -45,12 +61,17 @@ class SGDTest(unittest.TestCase):
     """One test for each question. self.sgd is the student's module."""
 
     sgd_path = cli.find_default_sgd()
-    module_name = "student_sgd"  # not "sgd", which a notebook may have imported
     metrics = ""  # the submission's accuracy and log loss, for the end of the report
 
     def setUp(self):
         # type: () -> None
-        self.sgd = student.import_student(self.sgd_path, self.module_name)
+        self.sgd = self.import_sgd()
+
+    def import_sgd(self, seed=0):
+        # type: (int) -> Any
+        """Import the student's file. A child process imports a private copy instead."""
+        # The module is not named "sgd", which a notebook may have imported.
+        return student.import_student(self.sgd_path, "student_sgd", seed)
 
     def test_logistic(self):
         # type: () -> None
@@ -125,27 +146,29 @@ class SGDTest(unittest.TestCase):
         valid_rows = data.load_adult_valid_data()
         starter_score = scoring.score_starter_features(train_rows[::3], valid_rows)
         min_accuracy = starter_score.accuracy + 0.01
-        train, valid = feature_checks.extract_checked_points(
-            self.sgd, train_rows, valid_rows
-        )
-        train_score, valid_score = scoring.score_submission(
-            self.sgd, train, [train, valid]
-        )
-        self.metrics = (
-            "Training Accuracy: %.4f\n" % train_score.accuracy
-            + "Validation Accuracy: %.4f\n" % valid_score.accuracy
-            + "Validation Log Loss: %.4f\n" % valid_score.log_loss
-        )
-        print(self.metrics)
-        if valid_score.accuracy < min_accuracy:
-            # Extract again, since submission may have modified the points.
-            train, valid = feature_checks.extract_checked_points(
-                self.sgd, train_rows, valid_rows
+        scores = submission_checks.score_run(self.sgd, train_rows, valid_rows)
+        note = ""
+        if submission_checks.is_below(scores.valid.accuracy, min_accuracy):
+            # One seed must not decide a failure, so the median of five more runs does.
+            scores, run_count = submission_checks.score_median_run(
+                self.import_sgd, train_rows, valid_rows, min_accuracy
             )
+            note = " (median of %d runs)" % run_count
+        self.metrics = (
+            "Training Accuracy: %.4f\n" % scores.train.accuracy
+            + "Validation Accuracy: %.4f%s\n" % (scores.valid.accuracy, note)
+            + "Validation Log Loss: %.4f\n" % scores.valid.log_loss
+        )
+        if note:
+            self.metrics += "All three figures are from that median run.\n"
+        print(self.metrics)
+        if submission_checks.is_below(scores.valid.accuracy, min_accuracy):
             raise student.CheckFailure(
-                "validation accuracy must be at least %.4f; got %.4f"
-                % (min_accuracy, valid_score.accuracy),
-                feature_checks.diagnose_submission(train, valid, min_accuracy),
+                "validation accuracy must be at least %.4f; got %.4f%s"
+                % (min_accuracy, scores.valid.accuracy, note),
+                submission_checks.diagnose_submission(
+                    self.import_sgd(), train_rows, valid_rows, min_accuracy
+                ),
             )
 
 

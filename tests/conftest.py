@@ -99,7 +99,7 @@ def run_question(write_solution, monkeypatch):
         try:
             case.debug()
         except Exception as error:
-            return test.student.describe_exception(error, case.sgd_path)
+            return test.student.describe_exception(error, case.sgd_path, case.sgd_path)
         return ""
 
     return run_test

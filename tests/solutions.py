@@ -231,10 +231,10 @@ INCORRECT_FEATURES = [
         "a list; got a generator",
     ),
     ({'== ">50K"': '== "<=50K"'}, r"True labels; got \d+ points"),
-    ({EXTRA_FEATURES: "[x[3]]"}, r"must be .* 0\.\d+; got 0\.\d+\. Hint: add features"),
+    ({EXTRA_FEATURES: "[x[3]]"}, r"must be .* 0\.\d+; got 0\.\d+.* Hint: add features"),
     (
         {EXTRA_FEATURES: "[]", "2, 0.05, 0)": "1, 0.01, 0)"},
-        r"must be .* 0\.\d+; got 0\.\d+\. Hint: add features",
+        r"must be .* 0\.\d+; got 0\.\d+.* Hint: add features",
     ),
 ]
 
@@ -259,6 +259,15 @@ def prepend_to_submission(statement, imports="os, time"):
 def make_fixed_model(weight):
     """Return the change for an untrained submission with this weight for marriage."""
     return {"return train(data, 2, 0.05, 0)": f"return [-2, 0, 0, {weight}, 0, 0]"}
+
+
+def make_one_hot(column, categories):
+    """Return the change that one-hot encodes a column, given code for its list."""
+    features = f"[row[{column!r}] == c for c in categories]"
+    return {
+        "    points = []": f"    points, categories = [], {categories}",
+        EXTRA_FEATURES: f"{EXTRA_FEATURES} + {features}",
+    }
 
 
 def parse_failures(result):

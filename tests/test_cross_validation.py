@@ -72,7 +72,16 @@ def test_compare_losses_same_test_rows_count_once():
     row_means = [mean(row_losses) for row_losses in zip(*losses)]
     result = compare_losses_to_zero(losses, data.make_holdout_runs(ROWS, ROWS))
     assert result.difference == approx(mean(row_means))
-    assert result.margin == approx(1.96 * stdev(row_means) / len(ROWS) ** 0.5, rel=1e-3)
+    assert result.margin == approx(1.96 * stdev(row_means) / len(ROWS) ** 0.5, rel=1e-2)
+
+
+def test_compare_losses_same_test_rows_add_margins_in_quadrature():
+    run_effects = [-0.06, -0.03, 0, 0.03, 0.06]
+    losses = [[(-1) ** i + x for i in range(len(ROWS))] for x in run_effects]
+    result = compare_losses_to_zero(losses, data.make_holdout_runs(ROWS, ROWS))
+    row_margin = 1.96 / len(ROWS) ** 0.5
+    run_margin = 2.78 * stdev(run_effects) / 5**0.5
+    assert result.margin == approx((row_margin**2 + run_margin**2) ** 0.5)
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,7 @@ def test_grader_non_ascii_output_in_posix_locale_passes(
 
 def test_grader_bad_hyperparameters_hint_to_tune(run_question):
     message = run_question("test_submission", {"2, 0.05, 0)": "2, 0.05, 1)"})
-    assert re.search(r"must be at least 0.8227; got 0.7\d+\. .* tune", message)
+    assert re.search(r"must be at least 0.8227; got 0.7\d+ .* tune", message)
 
 
 @pytest.mark.parametrize(

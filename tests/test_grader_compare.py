@@ -6,6 +6,7 @@ import pty
 import re
 import subprocess
 import sys
+from statistics import pstdev
 
 import pytest
 from conftest import ROOT, run_command
@@ -52,15 +53,12 @@ def run_compare(write_solution, tmp_path):
     return run_grader
 
 
-def test_compare_mixed_files_uses_first_successful_as_baseline(
-    run_compare, python, tmp_path
-):
-    (tmp_path / "sub").mkdir()
+def test_compare_mixed_files_uses_first_successful_as_baseline(run_compare, python):
     lines = run_compare(
         python,
         {
             "missing.py": None,
-            "baseline.py": {"import math": "import math, os; os.chdir('sub')"},
+            "baseline.py": {"import math": "import math, os; os.chdir('..')"},
             "same.py": CORRECT_VARIANTS["prints output"],
             "low_rate.py": {DECAYED_RATE: "rate / 1000"},
             "extra_feature.py": {
@@ -117,7 +115,8 @@ def test_compare_seed_change_matches_experiments_metrics(run_compare, rows, tmp_
 def test_compare_test_file_reimports_and_reseeds_each_run(run_compare, tmp_path):
     (tmp_path / "test_data").write_text("\n".join([HEADER, *DATA_LINES[:4]]))
     log_statement = (
-        "    open('runs', 'a').write('%d %d %r\\n' % (len(data), next(n), draw()))\n"
+        f"    open({str(tmp_path / 'runs')!r}, 'a')"
+        ".write('%d %d %r\\n' % (len(data), next(n), draw()))\n"
     )
     logging_change = {
         "import math": "import math\nfrom random import random as draw\nn = iter([7])",
@@ -174,13 +173,17 @@ def test_compare_seed_change_on_test_file_is_no_difference(
     assert all(float(line.split()[3]) > 0.0001 for line in lines)
 
 
-def test_compare_row_order_differs_by_run_but_not_by_file(
+def test_compare_row_and_set_order_do_not_differ_by_file(
     run_compare, holdout_arguments, tmp_path
 ):
-    log_statement = "open(__file__ + '.log', 'a').write('%r\\n' % data[:5])"
-    change = {**prepend_to_submission(log_statement), **make_fixed_model(0)}
-    run_compare(sys.executable, {"a.py": change, "b.py": change}, *holdout_arguments)
-    first, second = [(tmp_path / f"{name}.py.log").read_text() for name in "ab"]
+    def make_change(log_path):  # it logs a set's order too, which depends on hashes
+        entry = "'%r %r\\n' % (data[:5], set('abcdefghij'))"
+        statement = f"open({str(log_path)!r}, 'a').write({entry})"
+        return {**prepend_to_submission(statement), **make_fixed_model(0)}
+
+    files = {f"{name}.py": make_change(tmp_path / name) for name in "ab"}
+    run_compare(sys.executable, files, *holdout_arguments)
+    first, second = [(tmp_path / name).read_text() for name in "ab"]
     assert first == second and len(set(first.splitlines())) == 5
 
 
@@ -192,6 +195,30 @@ def test_compare_timeout_applies_to_each_run(run_compare, holdout_arguments):
     lines = run_compare(sys.executable, files, *holdout_arguments, "--timeout", 12)
     assert lines["slow.py"].split()[-2:] == ["baseline", "1"]
     assert lines["hang.py"].startswith("failed: timed out after 12 seconds")
+
+
+def test_compare_reordered_rows_within_margin_is_inconclusive(write_solution, tmp_path):
+    shuffle = {"    return points": "    random.shuffle(points)\n    return points"}
+    for name, changes in [
+        ("shuffled.py", [make_fixed_model(2), shuffle]),
+        ("plain.py", [make_fixed_model(2)]),
+        ("weak.py", [make_fixed_model(0)]),
+    ]:
+        write_solution(*changes)[1].rename(tmp_path / name)
+    names = ["shuffled.py", "plain.py", "weak.py"]
+    output = run_command(*GRADER_COMMAND, "--compare", *names, cwd=tmp_path).stdout
+    _, _, plain, weak, note, _ = output.splitlines()
+    assert "inconclusive" in plain and "worse" in weak
+    assert re.match("plain.py: inconclusive, .* shuffled.py reorders the rows", note)
+
+
+def test_compare_csv_accuracy_std_is_over_runs(run_compare, tmp_path):
+    (tmp_path / "test.csv").write_text("\n".join([HEADER, DATA_LINES[0]]))
+    # Of the seeds 0 to 4, three draw a number under 0.5, and predict this row's label.
+    change = prepend_to_submission("return [random.random() - 0.5, 0, 0, 0, 0, 0]")
+    run_compare(sys.executable, {"a.py": change}, "--test", "test.csv", "--csv", "out")
+    (row,) = read_gradebook(tmp_path / "out")
+    assert float(row["accuracy_std"]) == approx(pstdev([0, 1, 0, 1, 1]), abs=1e-6)
 
 
 def test_compare_terminal_shows_progress(tmp_path):
@@ -222,7 +249,15 @@ def test_compare_csv_has_row_for_each_file(
     names = "logistic dot predict accuracy train extract_features submission".split()
     questions = [f"test_{name}" for name in names]
     metrics = "accuracy log_loss difference noise verdict rank".split()
-    assert list(correct) == ["file", "total", *questions, *metrics, "error"]
+    assert list(correct) == [
+        "file",
+        "total",
+        *questions,
+        "accuracy",
+        "accuracy_std",
+        *metrics[1:],
+        "error",
+    ]
     assert (correct["file"], syntax["file"]) == ("'=é.py", "'@syntax.py")
     totals = [row["total"] for row in (correct, weak, crashed, syntax)]
     assert totals == ["100", "70", "70", "0"]

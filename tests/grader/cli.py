@@ -8,13 +8,14 @@ import sys
 import unittest
 
 from . import IS_PYTHON_2, PROJECT_DIRECTORY
-from .child import check_import, run_child, score_test_rows
+from .child import run_child
 from .gradebook import check_gradebook_path
 from .holdout import load_test_rows
 from .marking import collect_marks, submit_questions
 from .pool import ProcessPool
 from .ranking import compare_files
 from .student import append_hint
+from .tasks import check_import, score_test_rows, submit_task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def _run_command(questions, test_class, description):
             )
         elif test_rows is not None:
             (report,) = _wait_or_exit(
-                pool, pool.submit(score_test_rows, path, test_rows)
+                pool, submit_task(pool, score_test_rows, path, test_rows)
             )
             print(report)
             return
@@ -145,7 +146,7 @@ def _run_unittest(test_class, path, arguments):
 def _grade_file(pool, questions, path):
     # type: (ProcessPool, list[Question], str) -> bool
     """Print each question's marks and the total. Return True for full marks."""
-    import_check = pool.submit(check_import, path)
+    import_check = submit_task(pool, check_import, path)
     children = submit_questions(pool, questions, path)
     _wait_or_exit(pool, import_check)  # one message in place of seven equal ones
     total, metrics = 0, ""

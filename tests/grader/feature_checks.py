@@ -1,15 +1,23 @@
 """Check the points from a student's extract_features, and diagnose weak ones."""
 
+import csv
+import os
 import types
+from itertools import islice
 
+from . import PROJECT_DIRECTORY
 from .scoring import score_features
-from .student import CheckFailure, call_seeded, check_numbers, describe_exception
+from .student import CheckFailure, call_seeded, check_numbers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from . import Points, Rows
+
+# The layout and leakage checks use this many of adult.data's first rows. The first and
+# the last of them differ in every categorical column, which _check_layout relies on.
+SAMPLE_SIZE = 488
 
 
 def extract_checked_points(sgd, train_rows, test_rows):
@@ -19,17 +27,24 @@ def extract_checked_points(sgd, train_rows, test_rows):
     try:
         test = _extract_points(sgd, test_rows)
     except Exception as error:
-        has_missing_values = any("?" in row.values() for row in test_rows)
-        if isinstance(error, CheckFailure) or not has_missing_values:
-            raise
-        raise CheckFailure(
-            describe_exception(error, sgd.__file__),
-            "the test file has missing values, written ?, which adult.data lacks",
-        )
-    sample = _extract_points(sgd, train_rows[:500])
-    _check_feature_counts(train + test + sample)
-    _check_label_leakage(sgd, train_rows[:500], sample)
+        if any("?" in row.values() for row in test_rows):
+            hint = "the test file has missing values, written ?, which adult.data lacks"
+            vars(error)["grader_hint"] = hint  # for student.diagnose_exception
+        raise
+    sample_rows = _load_sample_rows()
+    sample = _extract_points(sgd, sample_rows)
+    reversed_sample = _extract_points(sgd, sample_rows[::-1])
+    _check_feature_counts(train + test + sample + reversed_sample)
+    _check_layout(sample, reversed_sample)
+    _check_label_leakage(sgd, sample_rows, sample)
     return train, test
+
+
+def _load_sample_rows():
+    # type: () -> Rows
+    """Return the first SAMPLE_SIZE rows of adult.data, without parsing the others."""
+    with open(os.path.join(PROJECT_DIRECTORY, "adult.data")) as file:
+        return list(islice(csv.DictReader(file), SAMPLE_SIZE))
 
 
 def _extract_points(sgd, rows):
@@ -67,6 +82,27 @@ def _check_feature_counts(points):
         )
 
 
+def _check_layout(points, reversed_points):
+    # type: (Points, Points) -> None
+    """Fail if a feature's sum changes when the same rows are extracted in reverse.
+
+    It does if categories get their indices in the order in which they are first seen.
+    """
+    columns = zip(*[point["features"] for point in points])
+    reversed_columns = zip(*[point["features"] for point in reversed_points])
+    for index, (column, reversed_column) in enumerate(zip(columns, reversed_columns)):
+        values = [float(x) for x in filter(None, column)]
+        reversed_values = [float(x) for x in filter(None, reversed_column)]
+        tolerance = 1e-4 * sum(map(abs, values)) + 1e-9  # enough for float32's rounding
+        if abs(sum(values) - sum(reversed_values)) > tolerance:
+            raise CheckFailure(
+                "the feature layout depends on the rows: features[%d] sums to %g, but "
+                "to %g for the same rows in reverse"
+                % (index, sum(values), sum(reversed_values)),
+                "use a fixed list of categories",
+            )
+
+
 def _check_label_leakage(sgd, rows, points):
     # type: (Any, Rows, Points) -> None
     """Fail if inverting the rows' incomes changes the features of their points."""
@@ -81,15 +117,6 @@ def _check_label_leakage(sgd, rows, points):
             "different ones",
             "use the income for the label alone",
         )
-
-
-def diagnose_submission(train, valid, min_accuracy):
-    # type: (Points, Points, float) -> str
-    """Return a hint: do the features or the hyperparameters limit the accuracy?"""
-    accuracy = score_features(train, valid).accuracy
-    if accuracy < min_accuracy:
-        return diagnose_features(train)
-    return "your features reach %.4f, so tune epochs, rate and lam" % accuracy
 
 
 def diagnose_features(points):

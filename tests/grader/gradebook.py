@@ -40,7 +40,8 @@ def write_gradebook(path, questions, records):
     columns = (
         ["file", "total"]
         + [question.test_name for question in questions]
-        + ["accuracy", "log_loss", "difference", "noise", "verdict", "rank", "error"]
+        + ["accuracy", "accuracy_std", "log_loss"]
+        + ["difference", "noise", "verdict", "rank", "error"]
     )
     if sys.version_info[0] == 2:  # 2.7's csv module writes bytes
         file = open(path, "wb")

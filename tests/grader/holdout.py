@@ -9,6 +9,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import Rows
 
+# The same as sgd.py's, which the grader must not import
+MISSING_VALUES = set(["", "?"] + "none nan na n/a #n/a <na> null unknown".split())
+
 
 def load_test_rows(filename):
     # type: (str) -> Rows
@@ -35,7 +38,7 @@ def _normalize_cells(rows, adult_rows):
     canonical = {_normalize_category(category): category for category in categories}
     for row in rows:
         for column, cell in row.items():
-            if cell == "":
+            if "".join(cell.lower().split()) in MISSING_VALUES:
                 row[column] = "?"
             elif re.match(r"\d+\.0*$", cell):  # an integer, written as 39.0
                 row[column] = cell.split(".")[0]

@@ -2,8 +2,8 @@
 
 from collections import namedtuple
 
-from .child import run_question
 from .student import append_hint
+from .tasks import run_question, submit_task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def submit_questions(pool, questions, path):
     """Queue every question, and return {title: its Child}."""
     # The last question is the slowest, so start it first if there are several CPUs.
     order = questions[-1:] + questions[:-1] if pool.process_count > 1 else questions
-    return {q.title: pool.submit(run_question, path, q.test_name) for q in order}
+    return {q.title: submit_task(pool, run_question, path, q.test_name) for q in order}
 
 
 def collect_marks(pool, questions, children):

@@ -28,16 +28,21 @@ STOP_SIGNAL = getattr(signal, "SIGBREAK", signal.SIGINT)  # Windows has SIGBREAK
 
 # The values that a task sent, and its error and hint. The error is "" on success.
 Result = namedtuple("Result", ["values", "error", "hint"])
+CHILD_ENVIRONMENT = {
+    "PYTHONIOENCODING": "utf-8",  # any text can be printed
+    "PYTHONHASHSEED": "0",  # a set has the same order in every child
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
 POLL_SECONDS = 0.005
 STOP_SECONDS = 1.0  # for a child to report its location, before it is killed
 
 
 class Child(object):
-    """A child process that will run task(send, path, *arguments)."""
+    """A child process, which is queued, running or ended."""
 
-    def __init__(self, task, path, arguments, timeout):
-        # type: (Callable[..., None], str, tuple[Any, ...], float) -> None
-        self.task = (task.__name__, os.path.abspath(path), arguments)
+    def __init__(self, prepare_task, timeout):
+        # type: (Callable[[str], Any], float) -> None
+        self.prepare_task = prepare_task
         self.timeout = timeout
         self.timed_out = self.has_ended = False
 
@@ -48,13 +53,13 @@ class Child(object):
         self.messages_path = os.path.join(directory, "messages")
         open(self.messages_path, "wb").close()
         with open(os.path.join(directory, "task"), "wb") as file:
-            marshal.dump(self.task, file)
+            marshal.dump(self.prepare_task(directory), file)
         with open(os.devnull, "r+b") as devnull:
             self.process = subprocess.Popen(
                 command + [directory],
                 stdin=devnull,
                 stdout=devnull,
-                env=dict(os.environ, PYTHONIOENCODING="utf-8"),  # any text can print
+                env=dict(os.environ, **CHILD_ENVIRONMENT),
                 preexec_fn=getattr(os, "setsid", None),  # POSIX
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
@@ -178,10 +183,14 @@ class ProcessPool(object):
             for signal_number in self.signals:
                 signal.signal(signal_number, signal.SIG_DFL)
 
-    def submit(self, task, path, *arguments):
-        # type: (Callable[..., None], str, *Any) -> Child
-        """Queue task(send, path, *arguments), and return its Child, to pass to wait."""
-        self.pending.append(Child(task, path, arguments, self.timeout))
+    def submit(self, prepare_task):
+        # type: (Callable[[str], Any]) -> Child
+        """Queue a task, and return its Child, to pass to wait.
+
+        Just before the child starts, prepare_task(directory) is called in this process.
+        It may add files to the child's directory, and returns the task.
+        """
+        self.pending.append(Child(prepare_task, self.timeout))
         return self.pending[-1]
 
     def wait(self, child):

@@ -2,15 +2,17 @@
 
 from __future__ import division, print_function
 
+import math
 import sys
+from collections import namedtuple
 
 import data
 
-from .child import score_runs
 from .gradebook import write_gradebook
 from .marking import collect_marks, submit_questions
 from .scoring import Score
 from .student import append_hint
+from .tasks import score_runs, submit_task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
     from . import Record, Rows
     from .marking import Mark, Question
     from .pool import ProcessPool
+
+
+# A file's Score in each run, and whether its extract_features reorders the rows
+FileScores = namedtuple("FileScores", ["path", "scores", "is_reordered"])
 
 
 def compare_files(pool, questions, paths, test_rows, gradebook_path):
@@ -51,7 +57,9 @@ def _collect_records(pool, questions, paths, test_rows, with_marks):
         runs = data.make_holdout_runs(data.load_adult_data(), test_rows)
     jobs = []
     for path in paths:
-        child = pool.submit(score_runs, path, test_rows, [tuple(run) for run in runs])
+        child = submit_task(
+            pool, score_runs, path, test_rows, [tuple(run) for run in runs]
+        )
         jobs.append(
             (path, child, submit_questions(pool, questions, path) if with_marks else {})
         )
@@ -62,30 +70,56 @@ def _collect_records(pool, questions, paths, test_rows, with_marks):
         values, error, hint = pool.wait(child)
         record = {"file": path, "error": append_hint(error, hint)}  # type: Record
         if not error:
-            scores = [Score(*value) for value in values]
-            record.update(_summarize_scores(scores, baseline, runs))
+            scores = FileScores(
+                path,
+                [Score(*score) for score, _ in values],
+                any(is_reordered for _, is_reordered in values),
+            )
+            record.update(_summarize_scores(scores.scores))
+            record.update(_compare_scores(scores, baseline, runs))
             baseline = baseline or scores
         if with_marks:
             _add_marks(record, list(collect_marks(pool, questions, question_children)))
         yield record
 
 
-def _summarize_scores(scores, baseline, runs):
-    # type: (list[Score], list[Score] | None, list[data.Run]) -> Record
-    """Return a file's metrics over all runs, and its paired test against baseline."""
+def _summarize_scores(scores):
+    # type: (list[Score]) -> Record
+    """Return a file's metrics, given its Score in each run."""
     losses = [score.losses for score in scores]
     correct_count = sum(score.correct_count for score in scores)
-    summary = {
+    return {
         "accuracy": correct_count / sum(map(len, losses)),
+        "accuracy_std": _compute_std([score.accuracy for score in scores]),
         "log_loss": data.compute_pooled_mean(losses),
-        "verdict": "baseline",
-    }  # type: Record
-    if baseline is not None:
-        result = data.compare_losses(losses, [score.losses for score in baseline], runs)
-        summary.update(
-            difference=result.difference, noise=result.margin, verdict=result.verdict
+    }
+
+
+def _compute_std(values):
+    # type: (list[float]) -> float
+    """Return the population standard deviation, as scikit-learn's cv_results_ does."""
+    mean = sum(values) / len(values)
+    return math.sqrt(sum((value - mean) ** 2 for value in values) / len(values))
+
+
+def _compare_scores(file, baseline, runs):
+    # type: (FileScores, FileScores | None, list[data.Run]) -> Record
+    """Return a file's paired test against baseline, which is None for the first."""
+    if baseline is None:
+        return {"verdict": "baseline"}
+    losses = [score.losses for score in file.scores]
+    baseline_losses = [score.losses for score in baseline.scores]
+    difference, margin, verdict = data.compare_losses(losses, baseline_losses, runs)
+    record = {"difference": difference, "noise": margin, "verdict": verdict}
+    # Pairing different rows leaves the difference as it is, but widens the margin.
+    reordered_paths = [other.path for other in (file, baseline) if other.is_reordered]
+    if reordered_paths and verdict not in ("better", "worse"):
+        record["verdict"] = "inconclusive"
+        record["note"] = (
+            "inconclusive, since extract_features in %s reorders the rows, so their "
+            "losses cannot be paired" % " and ".join(reordered_paths)
         )
-    return summary
+    return record
 
 
 def _add_marks(record, marks):
@@ -128,3 +162,6 @@ def _print_table(records):
                 line += "  %(difference)+10.4f  %(noise).4f" % record
             line = "%-38s  %-13s  %4d" % (line, record["verdict"], record["rank"])
         print(record["file"].ljust(width) + "  " + line)
+    for record in records:
+        if "note" in record:
+            print("%(file)s: %(note)s" % record)

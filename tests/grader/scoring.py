@@ -24,27 +24,35 @@ Scaling = namedtuple("Scaling", ["center", "scale"])
 def score_submission(sgd, train, point_sets, seed=0):
     # type: (Any, Points, list[Points], int) -> list[Score]
     """Train the student's submission, and return its Score on each of point_sets."""
+    # Read the labels first, since submission and predict may modify the points.
+    label_sets = [_get_labels(points) for points in point_sets]
     model = call_seeded(sgd.submission, [list(train)], seed)
     scores = [
-        _score_predictions(points, [sgd.predict(model, point) for point in points])
-        for points in point_sets
+        _score_predictions(labels, [sgd.predict(model, point) for point in points])
+        for labels, points in zip(label_sets, point_sets)
     ]
     # A student's predict may clip its logit, and so hide a NaN weight.
     check_numbers("weights", [w for w in model if isinstance(w, float)])
     return scores
 
 
-def _score_predictions(points, predictions):
-    # type: (Points, Vector) -> Score
-    """Return the Score of one prediction for each point."""
+def _get_labels(points):
+    # type: (Points) -> list[bool]
+    """Return each point's label."""
+    return [point["label"] for point in points]
+
+
+def _score_predictions(labels, predictions):
+    # type: (list[bool], Vector) -> Score
+    """Return the Score of one prediction for each label."""
     check_numbers("predictions", predictions)
     correct_count, losses = 0, []
-    for point, prediction in zip(points, predictions):
-        if (prediction >= 0.5) == point["label"]:
+    for label, prediction in zip(labels, predictions):
+        if (prediction >= 0.5) == label:
             correct_count += 1
-        likelihood = prediction if point["label"] else 1 - prediction
+        likelihood = prediction if label else 1 - prediction
         losses.append(-math.log(min(max(likelihood, 1e-15), 1)))  # finite, and >= 0
-    accuracy, log_loss = correct_count / len(points), sum(losses) / len(points)
+    accuracy, log_loss = correct_count / len(labels), sum(losses) / len(labels)
     return Score(accuracy, log_loss, correct_count, losses)
 
 
@@ -74,7 +82,9 @@ def score_features(train, valid):
     scalings = [_compute_scaling(column) for column in columns]
     weights = _fit_adagrad(shuffle_points(train), scalings)
     vectors = (_scale_point(point, scalings) for point in valid)
-    return _score_predictions(valid, [predict_probability(weights, x) for x in vectors])
+    return _score_predictions(
+        _get_labels(valid), [predict_probability(weights, x) for x in vectors]
+    )
 
 
 def shuffle_points(points):

@@ -98,21 +98,29 @@ def call_seeded(function, arguments, seed=0):
     return function(*arguments)
 
 
-def describe_exception(error, path):
-    # type: (BaseException, str) -> str
-    """Return the exception being handled as one line, with the student's calls."""
-    location = describe_location(traceback.extract_tb(sys.exc_info()[2]), path)
+def describe_exception(error, copy_path, path):
+    # type: (BaseException, str, str) -> str
+    """Return the exception being handled as one line, with the student's calls.
+
+    copy_path is the file that was imported. The text names path, its original.
+    """
+    frames = traceback.extract_tb(sys.exc_info()[2])
+    if isinstance(error, SyntaxError) and error.filename == copy_path:
+        error.filename = path  # str(error) has only its base name
     try:
-        message = str(error)
+        message = str(error).replace(copy_path, path)
     except UnicodeError:  # 2.7's str() accepts only ASCII
         message = repr(error.args)
+    location = describe_location(frames, copy_path, path)
     return " ".join(("%s: %s%s" % (type(error).__name__, message, location)).split())
 
 
-def describe_location(frames, path):
-    # type: (Iterable[Any], str) -> str
-    """Return the frames in path, as in ", in train:35 > dot:12 of sgd.py", or ""."""
-    calls = ["%s:%d" % (name, line) for file, line, name, _ in frames if file == path]
+def describe_location(frames, copy_path, path):
+    # type: (Iterable[Any], str, str) -> str
+    """Return the frames in copy_path, as in ", in train:35 > dot:12 of path", or ""."""
+    calls = [
+        "%s:%d" % (name, line) for file, line, name, _ in frames if file == copy_path
+    ]
     if not calls:
         return ""
     return ", in %s of %s" % (" > ".join(calls[-6:]), os.path.basename(path))
@@ -121,6 +129,8 @@ def describe_location(frames, path):
 def diagnose_exception(error, description, path):
     # type: (BaseException, str, str) -> str
     """Return a hint for a common exception in the student's code, or ""."""
+    if hasattr(error, "grader_hint"):  # set by a check that knows the likely cause
+        return str(error.grader_hint)
     missing_module = re.search(r"No module named '?(\w+)", description)
     if missing_module:
         sibling = os.path.join(os.path.dirname(path), missing_module.group(1))

@@ -8,6 +8,7 @@ whose points have one feature.
 
 from __future__ import division
 
+import re
 from collections import namedtuple
 
 from .scoring import logistic, predict_probability, shuffle_points
@@ -49,7 +50,7 @@ def _trace_updates(sgd, points, epochs, rate, lam=0.0, initial_model=None):
         return original_update(*args, **kwargs)
 
     sgd.update = traced_update
-    result = call_seeded(sgd.train, [points, epochs, rate, lam])
+    result = _call_train(sgd, points, epochs, rate, lam)
     sgd.update = original_update
     if round(len(models) / POINT_COUNT) != epochs:
         raise CheckFailure(
@@ -62,6 +63,21 @@ def _trace_updates(sgd, points, epochs, rate, lam=0.0, initial_model=None):
     check_numbers("weights", models[-1])
     check_numbers("weights", list(result))
     return Trace(models, visited, result)
+
+
+def _call_train(sgd, points, epochs, rate, lam):
+    # type: (Any, Points, int, float, float) -> Any
+    """Return train's result. Fail with a hint if it needs other arguments."""
+    try:
+        return call_seeded(sgd.train, [points, epochs, rate, lam])
+    except TypeError as error:
+        if not re.match(r"train\(\) (missing|takes) ", str(error)):
+            raise
+        raise CheckFailure(
+            "TypeError: %s" % error,
+            "the grader calls train(data, epochs, rate, lam), so any other parameter "
+            "needs a default value",
+        )
 
 
 def _identify_arguments(arguments, feature_count, known_features):
