@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,11 @@ import test
 ROOT = Path(__file__).resolve().parent.parent
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 SAVED_MODEL = json.loads((ROOT / "tests/model_2fc5346.json").read_text())
+POSIX_ONLY = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX system")
+
+
+def restore_sigint():  # a shell ignores SIGINT in background jobs
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def run_command(*command, cwd=ROOT):

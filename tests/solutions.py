@@ -1,5 +1,6 @@
 """Correct and incorrect solutions, as edits of student.py, and output parsers."""
 
+import csv
 import re
 import sys
 from pathlib import Path
@@ -283,3 +284,8 @@ def parse_error(result):
     assert result.returncode == 1 and "/" not in result.stdout.partition("\n")[2]
     (line,) = result.stderr.splitlines()
     return line
+
+
+def read_gradebook(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

@@ -1,15 +1,13 @@
 """test.py --compare: verdicts, ranks and the gradebook."""
 
-import csv
 import os
-import pty
 import re
 import subprocess
 import sys
 from statistics import pstdev
 
 import pytest
-from conftest import ROOT, run_command
+from conftest import POSIX_ONLY, ROOT, run_command
 from pytest import approx
 from solutions import (
     BASE_SOURCE,
@@ -23,6 +21,7 @@ from solutions import (
     make_fixed_model,
     parse_error,
     prepend_to_submission,
+    read_gradebook,
 )
 
 from examples import experiments
@@ -221,18 +220,14 @@ def test_compare_csv_accuracy_std_is_over_runs(run_compare, tmp_path):
     assert float(row["accuracy_std"]) == approx(pstdev([0, 1, 0, 1, 1]), abs=1e-6)
 
 
+@POSIX_ONLY
 def test_compare_terminal_shows_progress(tmp_path):
-    reader, writer = pty.openpty()
+    reader, writer = os.openpty()
     subprocess.run(
         [*GRADER_COMMAND, "--compare", "a.py", "b.py"], stderr=writer, cwd=tmp_path
     )
     assert b"1 of 2 files done" in os.read(reader, 1000)
     os.close(reader), os.close(writer)
-
-
-def read_gradebook(path):
-    with open(path, encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_compare_csv_has_row_for_each_file(

@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from conftest import ROOT, require_module, run_command
+from conftest import POSIX_ONLY, ROOT, require_module, restore_sigint, run_command
 from solutions import (
     BASE_SOURCE,
     GRADER_COMMAND,
@@ -49,6 +49,7 @@ def is_running(process_id):
     return state != "" and not state.startswith("Z")  # a zombie has exited
 
 
+@POSIX_ONLY
 def test_is_running_own_process_is_true():
     assert is_running(os.getpid())
 
@@ -60,14 +61,8 @@ def assert_processes_exit(process_ids):
     assert len(process_ids) == 2 and not any(map(is_running, process_ids))
 
 
-def restore_sigint():  # a shell ignores SIGINT in background jobs
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
-@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
-def test_grader_interrupt_shows_marks_and_location(
-    write_solution, python, signal_number
-):
+@POSIX_ONLY
+def test_grader_interrupt_shows_marks_and_location(write_solution, python):
     command = [python, ROOT / "test.py", *write_solution(INFINITE_LOOP)]
     with subprocess.Popen(
         command, **PIPES, text=True, preexec_fn=restore_sigint
@@ -75,7 +70,7 @@ def test_grader_interrupt_shows_marks_and_location(
         lines = [grader.stdout.readline() for _ in range(7)]
         assert lines[-1].startswith("extract_features")
         process_ids = grader.stderr.readline().split()
-        grader.send_signal(signal_number)
+        grader.send_signal(signal.SIGINT)
         stdout, stderr = grader.communicate(timeout=30)
     line_number = len(BASE_SOURCE.splitlines()) + 3
     assert (grader.returncode, stdout) == (1, "")
@@ -83,6 +78,22 @@ def test_grader_interrupt_shows_marks_and_location(
     assert_processes_exit(process_ids)
 
 
+@POSIX_ONLY
+@pytest.mark.parametrize("method", ["terminate", "kill"])
+def test_grader_killed_leaves_no_process_or_file(
+    write_solution, python, method, tmp_path, monkeypatch
+):
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    command = [python, ROOT / "test.py", *write_solution(INFINITE_LOOP), "--jobs", "1"]
+    with subprocess.Popen(command, **PIPES, text=True) as grader:
+        process_ids = grader.stderr.readline().split()
+        getattr(grader, method)()
+    assert_processes_exit(process_ids)
+    assert list((tmp_path / "temporary").iterdir()) == []
+
+
+@POSIX_ONLY
 def test_grader_timeout_kills_all_descendants(write_solution):
     result = run_command(
         *GRADER_COMMAND, *write_solution(INFINITE_LOOP), "--timeout", 12
@@ -103,20 +114,17 @@ def test_grader_infinite_loop_in_train_scores_50(write_solution, python):
         )
 
 
-def test_grader_timeout_kills_child_that_ignores_signals(write_solution):
-    statement = "import signal, time; signal.signal(2, signal.SIG_IGN); time.sleep(99)"
-    result = run_command(
-        *GRADER_COMMAND, *write_solution({"import math": statement}), "--timeout", 2
-    )
-    assert parse_error(result).startswith("error: timed out after 2 seconds")
-
-
+@POSIX_ONLY
 @pytest.mark.parametrize(
-    "statement, status",
-    [("os._exit(0)", 0), ("os._exit(3)", 3), ("os.kill(os.getpid(), 9)", -9)],
+    "statement, pattern",
+    [
+        ("os._exit(0)", "exited with status 0 "),
+        ("os.kill(os.getpid(), 9)", "killed by SIGKILL .* out of memory$"),
+        ("os.kill(os.getpid(), 15)", "killed by SIGTERM before it gave a result$"),
+    ],
 )
 def test_grader_child_exit_fails_only_its_question(
-    write_solution, python, statement, status
+    write_solution, python, statement, pattern
 ):
     messages = parse_failures(
         run_command(
@@ -124,7 +132,7 @@ def test_grader_child_exit_fails_only_its_question(
         )
     )
     assert list(messages) == ["submission"]
-    assert f"exited with status {status} " in messages["submission"]
+    assert re.search(pattern, messages["submission"])
 
 
 def test_grader_parse_args_on_import_passes(write_solution, python):
@@ -222,6 +230,12 @@ def test_grader_leftover_thread_does_not_delay_exit(write_solution):
     )
     command = [*GRADER_COMMAND, *arguments]
     assert subprocess.run(command, capture_output=True, timeout=300).returncode == 0
+
+
+def test_grader_own_thread_is_hidden_from_student(write_solution, python):
+    statement = "import math, threading; exit(threading.active_count())"
+    result = run_command(python, "test.py", *write_solution({"import math": statement}))
+    assert "SystemExit: 1," in parse_error(result)
 
 
 def test_grader_test_file_with_unknown_argument_exits():

@@ -4,21 +4,24 @@
 such as one question, it starts a child process: `test.py --child DIRECTORY`.
 
 In the parent:
-    cli              the options, and the report for one file
-    marking          turns the questions' results into marks
-    ranking          --compare
-    gradebook        --csv
-    holdout          loads the rows of --test
-    pool             starts, times and stops children
+    cli                the options, and the report for one file
+    marking            turns the questions' results into marks
+    ranking            --compare
+    gradebook          --csv
+    holdout            loads the rows of --test
+    pool               starts, times and stops children
 
 In a child:
-    child            the entry point, and the tasks
-    student          imports a student's file, and describes its failures
-    training_checks  the checks of update and train
-    feature_checks   the checks of extract_features
-    scoring          accuracy, log loss, and the reference model
+    child              the entry point, which also ends the process on request
+    tasks              what a child can do. The parent queues these with submit_task
+    workspace          a new directory for each run. The parent creates the first
+    student            imports a student's file, and describes its failures
+    training_checks    the checks of update and train
+    feature_checks     the checks of extract_features
+    submission_checks  one run of submission, or the median of five
+    scoring            accuracy, log loss, and the reference model
 
-With unittest's arguments there is no child, and the last four run in the parent.
+With unittest's arguments there is no child, and the last five run in the parent.
 Imports go one way: test.py imports this package, which imports data.py.
 """
 
@@ -32,7 +35,7 @@ if TYPE_CHECKING:  # in every module, only mypy reads this, for the "type:" comm
     Rows = list[dict[str, str]]
     Points = list[dict[str, Any]]
     Vector = list[float]
-    Record = dict[str, Any]  # one file's results, by the gradebook's column names
+    Record = dict[str, Any]  # one file's results: see ranking.py
 
 PROJECT_DIRECTORY = os.path.realpath(
     os.path.join(os.path.dirname(__file__), "..", "..")

@@ -2,12 +2,13 @@
 
 import marshal
 import os
+import shutil
 import signal
+import sys
 import traceback
 from functools import partial
 
 from . import tasks
-from .pool import STOP_SIGNAL
 from .student import (
     CheckFailure,
     describe_exception,
@@ -16,6 +17,13 @@ from .student import (
 )
 from .workspace import Workspace
 
+# Unlike threading's, this module's threads are hidden from a student's file that joins
+# every thread in threading.enumerate().
+if sys.version_info[0] == 2:
+    import thread as _thread
+else:
+    import _thread
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -23,33 +31,61 @@ if TYPE_CHECKING:
 
 def run_child(directory, test_class):
     # type: (str, Any) -> None
-    """Run the task in directory, and write its messages there."""
+    """Run the task in directory, write its messages there, and exit.
+
+    test_class is test.py's SGDTest.
+    """
     with open(os.path.join(directory, "task"), "rb") as file:
         task_name, path, run_directory, arguments = marshal.load(file)
     task = getattr(tasks, task_name)
     if task is tasks.run_question:
         task = partial(task, test_class)
     workspace = Workspace(path, run_directory)
+    pipe, main_thread_id = _detach_stdin(), _thread.get_ident()
+    _thread.start_new_thread(
+        _wait_for_stop, (pipe, main_thread_id, directory, workspace)
+    )
 
-    def write_message(kind, content):
-        # type: (str, Any) -> None
-        with open(os.path.join(directory, "messages"), "ab") as file:
-            marshal.dump((kind, content), file)
-
-    def handle_stop_signal(signal_number, frame):
-        # type: (int, Any) -> None
-        frames = traceback.extract_stack(frame)
-        write_message("location", describe_location(frames, workspace.copy_path, path))
-        os._exit(1)  # the student's code could catch an exception
-
-    signal.signal(STOP_SIGNAL, handle_stop_signal)
     error, hint = "", ""
     try:
-        task(partial(write_message, "value"), workspace, *arguments)
+        task(partial(_write_message, directory, "value"), workspace, *arguments)
     except CheckFailure as failure:
         error, hint = failure.error, failure.hint
     except BaseException as exception:  # which includes the SystemExit of exit()
         error = describe_exception(exception, workspace.copy_path, path)
         hint = diagnose_exception(exception, error, path)
-    write_message("end", (error, hint))
+    _write_message(directory, "end", (error, hint))
     os._exit(0)  # a normal exit would wait for any threads of the student's
+
+
+def _write_message(directory, kind, content):
+    # type: (str, str, Any) -> None
+    """Append a message for the parent."""
+    with open(os.path.join(directory, "messages"), "ab") as file:
+        file.write(marshal.dumps((kind, content)))
+
+
+def _detach_stdin():
+    # type: () -> int
+    """Return a duplicate of stdin, the parent's pipe. input() then raises EOFError."""
+    pipe = os.dup(0)
+    with open(os.devnull, "rb") as devnull:
+        os.dup2(devnull.fileno(), 0)
+    return pipe
+
+
+def _wait_for_stop(pipe, main_thread_id, directory, workspace):
+    # type: (int, int, str, Workspace) -> None
+    """Block until the parent stops this child or dies, then end the process."""
+    try:
+        is_parent_alive = os.read(pipe, 1) != b""
+        if is_parent_alive:
+            frames = traceback.extract_stack(sys._current_frames()[main_thread_id])
+            location = describe_location(frames, workspace.copy_path, workspace.path)
+            _write_message(directory, "location", location)
+        else:
+            shutil.rmtree(directory, ignore_errors=True)
+    finally:
+        if hasattr(os, "killpg"):  # this process leads the group of its descendants
+            os.killpg(os.getpid(), signal.SIGKILL)
+        os._exit(1)

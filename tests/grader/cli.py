@@ -3,6 +3,7 @@
 from __future__ import print_function
 
 import argparse
+import glob
 import os
 import sys
 import unittest
@@ -12,7 +13,7 @@ from .child import run_child
 from .gradebook import check_gradebook_path
 from .holdout import load_test_rows
 from .marking import collect_marks, submit_questions
-from .pool import ProcessPool
+from .pool import ProcessPool, count_usable_cpus
 from .ranking import compare_files
 from .student import append_hint
 from .tasks import check_import, score_test_rows, submit_task
@@ -55,6 +56,8 @@ def _run_command(questions, test_class, description):
 
     The exit status is 1 if a question fails or, with --compare, a file is not ranked.
     """
+    if hasattr(sys.stdout, "reconfigure"):  # its encoding may lack a file's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     options, unittest_arguments = _parse_arguments(description)
     path = os.path.abspath(find_default_sgd() if options.sgd is None else options.sgd)
     if not options.compare:
@@ -65,7 +68,7 @@ def _run_command(questions, test_class, description):
     test_rows = None if options.test is None else load_test_rows(options.test)
     if options.csv is not None:
         check_gradebook_path(options.csv, options.compare, options.test)
-    with ProcessPool(CHILD_COMMAND, options.timeout) as pool:
+    with ProcessPool(CHILD_COMMAND, options.timeout, options.jobs) as pool:
         if options.compare:
             has_passed = compare_files(
                 pool, questions, options.compare, test_rows, options.csv
@@ -113,11 +116,27 @@ def _parse_arguments(description):
         default=600,
         help="the timeout for each question and each training run (default: 600)",
     )
+    parser.add_argument(
+        "--jobs",
+        metavar="N",
+        type=int,
+        default=count_usable_cpus(),
+        help="the number of child processes that run at once (default: one per CPU)",
+    )
     options, unittest_arguments = parser.parse_known_args()
+    _check_arguments(options, unittest_arguments)
+    if options.compare:
+        options.compare = _expand_patterns(options.compare)
+    return options, unittest_arguments
+
+
+def _check_arguments(options, unittest_arguments):
+    # type: (argparse.Namespace, list[str]) -> None
+    """Exit with an error if an option is out of range, or two options conflict."""
     if options.compare and (options.sgd or unittest_arguments):
         sys.exit(
-            "error: list every file after --compare, and add only --test, --csv or "
-            "--timeout; got " + " ".join(unittest_arguments or ["--sgd"])
+            "error: list every file after --compare, and add only --test, --csv, "
+            "--timeout or --jobs; got " + " ".join(unittest_arguments or ["--sgd"])
         )
     if options.test is not None and unittest_arguments:
         sys.exit(
@@ -127,10 +146,27 @@ def _parse_arguments(description):
         sys.exit("error: --csv needs --compare FILE ...")
     if not options.timeout > 0:
         sys.exit("error: --timeout must be above 0; got %g" % options.timeout)
+    if options.jobs < 1:
+        sys.exit("error: --jobs must be at least 1; got %d" % options.jobs)
     for argument in unittest_arguments:
         if argument.endswith(".py"):
             sys.exit("error: to grade that file, write --sgd " + argument)
-    return options, unittest_arguments
+
+
+def _expand_patterns(arguments):
+    # type: (list[str]) -> list[str]
+    """Return the paths, with a pattern such as class/*.py replaced by its matches.
+
+    Windows' shells do not expand patterns. Exits if a pattern matches nothing.
+    """
+    paths = []
+    for argument in arguments:
+        is_pattern = glob.has_magic(argument) and not os.path.exists(argument)
+        matches = sorted(glob.glob(argument)) if is_pattern else [argument]
+        if not matches:
+            sys.exit("error: --compare: no file matches " + argument)
+        paths += matches
+    return paths
 
 
 def _run_unittest(test_class, path, arguments):

@@ -1,5 +1,6 @@
 """Write the gradebook, for --csv."""
 
+import codecs
 import csv
 import os
 import sys
@@ -13,15 +14,23 @@ if TYPE_CHECKING:
     from . import Record
     from .marking import Question
 
+RANKING_COLUMNS = "accuracy accuracy_std log_loss difference noise verdict rank".split()
+
 
 def check_gradebook_path(path, graded_paths, test_path):
     # type: (str, list[str], str | None) -> None
     """Raise an error if path is source code or an input, or cannot be written."""
     inputs = graded_paths + [os.path.join(PROJECT_DIRECTORY, "adult.data")]
     inputs += [test_path] if test_path else []
-    if path.endswith(".py") or any(_is_same_file(path, other) for other in inputs):
-        raise ValueError("--csv must not be a .py file or an input file; got " + path)
+    for output in [path, _get_partial_path(path)]:
+        if output.endswith(".py") or any(_is_same_file(output, p) for p in inputs):
+            raise ValueError(
+                "--csv must not be a .py file or an input file; got " + output
+            )
+    is_new = not os.path.exists(path)
     open(path, "ab").close()  # creates an empty file, but never truncates one
+    if is_new:
+        os.remove(os.path.realpath(path))
 
 
 def _is_same_file(first, second):
@@ -34,25 +43,50 @@ def _is_same_file(first, second):
         return paths[0] == paths[1]
 
 
+def _get_partial_path(path):
+    # type: (str) -> str
+    """Return grades.partial.csv for grades.csv."""
+    stem, extension = os.path.splitext(path)
+    return stem + ".partial" + extension
+
+
+def write_partial_gradebook(path, questions, records):
+    # type: (str, list[Question], list[Record]) -> None
+    """Write an unfinished run's records beside path, and say so on stderr."""
+    partial_path = _get_partial_path(path)
+    write_gradebook(partial_path, questions, records)
+    sys.stderr.write(
+        "Wrote the %d finished file(s) to %s, ranked among themselves.\n"
+        % (len(records), partial_path)
+    )
+
+
 def write_gradebook(path, questions, records):
     # type: (str, list[Question], list[Record]) -> None
-    """Write the records as UTF-8 CSV."""
-    columns = (
-        ["file", "total"]
-        + [question.test_name for question in questions]
-        + ["accuracy", "accuracy_std", "log_loss"]
-        + ["difference", "noise", "verdict", "rank", "error"]
-    )
+    """Write the records as UTF-8 CSV, with the byte order mark that Excel needs."""
+    question_columns = [question.test_name for question in questions]
+    columns = ["file", "total"] + question_columns + RANKING_COLUMNS + ["error"]
+    rows = [_build_row(record, columns) for record in records]
     if sys.version_info[0] == 2:  # 2.7's csv module writes bytes
         file = open(path, "wb")
+        file.write(codecs.BOM_UTF8)
     else:
-        file = open(path, "w", encoding="utf-8", errors="replace", newline="")
+        file = open(path, "w", encoding="utf-8-sig", errors="replace", newline="")
     with file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        for record in records:
-            values = [record.get(column, "") for column in columns]
-            writer.writerow([_format_gradebook_cell(value) for value in values])
+        csv.writer(file).writerows([columns] + rows)
+
+
+def _build_row(record, columns):
+    # type: (Record, list[str]) -> list[Any]
+    """Return a record's cell for each column. `error` has a line for each failure."""
+    values = dict(record, total=sum(mark.earned for mark in record["marks"]))
+    failures = [record["run_error"]] if record["run_error"] else []
+    for mark in record["marks"]:
+        values[mark.question.test_name] = mark.earned
+        if mark.message:
+            failures.append("%s: %s" % (mark.question.title, mark.message))
+    values["error"] = "\n".join(" ".join(text.splitlines()) for text in failures)
+    return [_format_gradebook_cell(values.get(column, "")) for column in columns]
 
 
 def _format_gradebook_cell(value):

@@ -1,4 +1,13 @@
-"""Rank several files, for --compare."""
+"""Rank several files, for --compare.
+
+Each file gets a Record, a dict with these keys:
+
+    file, marks    its path, and a Mark for each question that was run
+    run_error      why its five training runs failed, or ""
+    accuracy, accuracy_std, log_loss, verdict, rank    unless those runs failed
+    difference, noise    its log loss minus the baseline's, and the margin of error
+    note           why the verdict is "inconclusive", if reordered rows are the cause
+"""
 
 from __future__ import division, print_function
 
@@ -8,7 +17,7 @@ from collections import namedtuple
 
 import data
 
-from .gradebook import write_gradebook
+from .gradebook import write_gradebook, write_partial_gradebook
 from .marking import collect_marks, submit_questions
 from .scoring import Score
 from .student import append_hint
@@ -16,13 +25,13 @@ from .tasks import score_runs, submit_task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterator
-
     from . import Record, Rows
-    from .marking import Mark, Question
+    from .marking import Question
     from .pool import ProcessPool
 
 
+# A file's queued tasks: the Child for its five runs, and {title: Child} for questions
+Job = namedtuple("Job", ["path", "runs_child", "question_children"])
 # A file's Score in each run, and whether its extract_features reorders the rows
 FileScores = namedtuple("FileScores", ["path", "scores", "is_reordered"])
 
@@ -31,56 +40,75 @@ def compare_files(pool, questions, paths, test_rows, gradebook_path):
     # type: (ProcessPool, list[Question], list[str], Rows | None, str | None) -> bool
     """Print the table, and write the gradebook. Return True if every file is ranked.
 
-    After Ctrl-C, the table has the finished files, and no gradebook is written.
+    test_rows is None for cross-validation. gradebook_path is None for no gradebook, and
+    the questions are then not run. After Ctrl-C or an error, the table and a partial
+    gradebook have the files that had finished.
     """
-    records = []
+    comparison = _Comparison(pool, questions if gradebook_path else [], test_rows)
+    jobs = [comparison.submit_file(path) for path in paths]
+    records = []  # type: list[Record]
     try:
-        for record in _collect_records(
-            pool, questions, paths, test_rows, bool(gradebook_path)
-        ):
-            records.append(record)
-    finally:  # after Ctrl-C too, for the files that have finished
-        _show_progress("")
+        for job in jobs:
+            _show_progress("%d of %d files done" % (len(records), len(jobs)))
+            records.append(comparison.collect_record(job))
         _assign_ranks(records)
+        if gradebook_path:
+            write_gradebook(gradebook_path, questions, records)
+    except BaseException:
+        # While one file hangs, the files after it still finish.
+        later_jobs = jobs[len(records) + 1 :]
+        records += [comparison.collect_record(j) for j in later_jobs if _has_ended(j)]
+        _assign_ranks(records)
+        if gradebook_path and records:
+            write_partial_gradebook(gradebook_path, questions, records)
+        raise
+    finally:  # last, so that a closed stdout cannot lose the gradebook
+        _show_progress("")
         _print_table(records)
-    if gradebook_path:
-        write_gradebook(gradebook_path, questions, records)
     return all("rank" in record for record in records)
 
 
-def _collect_records(pool, questions, paths, test_rows, with_marks):
-    # type: (ProcessPool, list[Question], list[str], Rows | None, bool) -> Iterator[Record]
-    """Yield each file's Record, in order. The first one scored is the baseline."""
-    if test_rows is None:
-        runs = data.make_cross_validation_runs(data.load_adult_data())
-    else:
-        runs = data.make_holdout_runs(data.load_adult_data(), test_rows)
-    jobs = []
-    for path in paths:
-        child = submit_task(
-            pool, score_runs, path, test_rows, [tuple(run) for run in runs]
-        )
-        jobs.append(
-            (path, child, submit_questions(pool, questions, path) if with_marks else {})
-        )
+class _Comparison(object):
+    """Scores files on the same five runs. The first one scored is the baseline."""
 
-    baseline = None
-    for index, (path, child, question_children) in enumerate(jobs):
-        _show_progress("%d of %d files done" % (index, len(paths)))
-        values, error, hint = pool.wait(child)
-        record = {"file": path, "error": append_hint(error, hint)}  # type: Record
+    def __init__(self, pool, questions, test_rows):
+        # type: (ProcessPool, list[Question], Rows | None) -> None
+        self.pool, self.questions, self.test_rows = pool, questions, test_rows
+        self.baseline = None  # type: FileScores | None
+        if test_rows is None:
+            self.runs = data.make_cross_validation_runs(data.load_adult_data())
+        else:
+            self.runs = data.make_holdout_runs(data.load_adult_data(), test_rows)
+
+    def submit_file(self, path):
+        # type: (str) -> Job
+        """Queue a file's runs and its questions."""
+        runs = [tuple(run) for run in self.runs]  # marshal rejects a namedtuple
+        runs_child = submit_task(self.pool, score_runs, path, self.test_rows, runs)
+        return Job(path, runs_child, submit_questions(self.pool, self.questions, path))
+
+    def collect_record(self, job):
+        # type: (Job) -> Record
+        """Wait for a file's tasks, and return its Record, which has no rank yet."""
+        values, error, hint = self.pool.wait(job.runs_child)
+        marks = list(collect_marks(self.pool, self.questions, job.question_children))
+        record = {"file": job.path, "marks": marks}  # type: Record
+        record["run_error"] = append_hint(error, hint)
         if not error:
-            scores = FileScores(
-                path,
-                [Score(*score) for score, _ in values],
-                any(is_reordered for _, is_reordered in values),
-            )
-            record.update(_summarize_scores(scores.scores))
-            record.update(_compare_scores(scores, baseline, runs))
-            baseline = baseline or scores
-        if with_marks:
-            _add_marks(record, list(collect_marks(pool, questions, question_children)))
-        yield record
+            scores = [Score(*fields) for fields, _ in values]
+            is_reordered = any(is_run_reordered for _, is_run_reordered in values)
+            file_scores = FileScores(job.path, scores, is_reordered)
+            record.update(_summarize_scores(scores))
+            record.update(_compare_scores(file_scores, self.baseline, self.runs))
+            self.baseline = self.baseline or file_scores
+        return record
+
+
+def _has_ended(job):
+    # type: (Job) -> bool
+    """Return True if all of a file's tasks have ended."""
+    children = [job.runs_child] + list(job.question_children.values())
+    return all(child.has_ended for child in children)
 
 
 def _summarize_scores(scores):
@@ -122,16 +150,6 @@ def _compare_scores(file, baseline, runs):
     return record
 
 
-def _add_marks(record, marks):
-    # type: (Record, list[Mark]) -> None
-    """Add the marks to a record, and the first failure's message if it has no error."""
-    record["total"] = sum(mark.earned for mark in marks)
-    for mark in marks:
-        record[mark.question.test_name] = mark.earned
-        if mark.message and not record["error"]:
-            record["error"] = "%s: %s" % (mark.question.title, mark.message)
-
-
 def _assign_ranks(records):
     # type: (list[Record]) -> None
     """Rank the scored files by accuracy, then by log loss. Ties get the same rank."""
@@ -155,7 +173,7 @@ def _print_table(records):
     width = max([0] + [len(record["file"]) for record in records])
     print(" " * width + "  accuracy  log loss  difference   noise  verdict        rank")
     for record in records:
-        line = "failed: " + record["error"]
+        line = "failed: " + record["run_error"]
         if "rank" in record:
             line = "%(accuracy)8.4f  %(log_loss)8.4f" % record
             if "difference" in record:
