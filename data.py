@@ -86,6 +86,9 @@ ALIASES = {
 INDEX_NAMES = ["", "id", "index", "row", "unnamed0"]
 HIGH_INCOMES = [">50k", ">=50k"]
 LOW_INCOMES = ["<=50k", "<50k"]
+# In a table without known names, either of these columns identifies the census.
+SEXES = ["male", "female"]
+RELATIONSHIPS = "husband wife own-child not-in-family unmarried other-relative".split()
 
 MIN_NONEMPTY_CELLS = 5  # in a data row; column_count // 2 if that is smaller
 WIDE_RECORD_CELLS = 12  # enough for a header or a data row, in any table
@@ -390,18 +393,22 @@ def load_csv(filename):
     a million characters, and a cell 131,072.
 
     1. Blank lines, and lines that start with | or %, are ignored. The header, which is
-       optional, is the line before the first data row with the most names in ALIASES.
-       Lines before it, such as a title, are a preamble, and are ignored too.
+       optional, is the first full-length line of names, unless a later line above the
+       data has the same known names or more. Lines before it, such as a title, are a
+       preamble, and are ignored too.
     2. Each later line must be a data row or a repeat of the header. A data row has a
        cell for each column, of which at least five are non-empty (half, in a table of
-       under ten columns). A quoted cell may span lines.
+       under ten columns). A quoted cell may span lines, unless each of those lines
+       has the delimiters of a whole row.
     3. Each heading is looked up in ALIASES, ignoring case and punctuation. Any other
        column is a custom column and keeps its heading, unless rule 4 or 5 names it. A
-       leading index column is dropped. Any column may be absent.
-    4. Columns are named by position if there are 14 besides the label, and each known
-       name is in the order of COLUMNS. This is skipped if the only names not found are
-       fnlwgt or one education column, and is an error if it would swap gain and loss.
-       A table that is not named by position must have at least one known name.
+       first column is dropped as an index if its heading is in INDEX_NAMES, or if rule
+       4 names the others by their cells. Any column may be absent.
+    4. Columns are named by position if there are 14 besides the label, each known name
+       is in the order of COLUMNS, and two feature names or the cells (such as Male and
+       Female at sex's position) show that the table is the census. This is skipped if
+       the only names not found are fnlwgt or one education column, and is an error if
+       it would swap gain and loss. Any other table must have at least one known name.
     5. The label, `income`, is the column with one of its aliases, or else the column
        whose cells are mostly >50K and <=50K. A column of 0 and 1 is the label only
        by its name, or as the 15th column of a table that has no known name.
@@ -478,6 +485,7 @@ NUMBER_PATTERN = re.compile(r"[-+]?\d+(\.\d*)?$")
 PUNCTUATION_PATTERN = re.compile(
     "[%s]" % re.escape(string.punctuation + string.whitespace)
 )
+COMMENT_MARKERS = ("|", "%")
 UNCLOSED_QUOTE_MESSAGE = "line %d: a quote is not closed"
 
 
@@ -514,11 +522,10 @@ class _StripCache(dict):  # type: ignore[type-arg]
 def _parse_records(lines):
     # type: (list[str]) -> list[Record]
     """Return a Record for each CSV record that is neither blank nor a comment."""
-    sample = "".join(lines[:1000])
-    delimiter = max([",", ";", "\t"], key=sample.count)  # the most frequent one
-    # After an unclosed quote, csv reads the following lines into one cell, which
-    # _contains_row detects. The sentinel line makes that work for the last line too.
-    lines = lines + [delimiter * WIDE_RECORD_CELLS + "\n"]
+    delimiter = _detect_delimiter(lines)
+    # After an unclosed quote, csv reads the following lines into one cell, so check
+    # multi-line records. An extra blank line makes that work for the last line too.
+    lines = lines + ["\n"]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     strip = _StripCache().__getitem__  # a memoized str.strip
     records = []  # type: list[Record]
@@ -527,9 +534,10 @@ def _parse_records(lines):
         for raw_cells in reader:
             cells = tuple(map(strip, raw_cells))
             is_multiline = reader.line_num > first_line
-            if is_multiline and _contains_row(raw_cells, delimiter):
-                raise ValueError(UNCLOSED_QUOTE_MESSAGE % first_line)
-            has_marker = cells and cells[0][:1] in ("|", "%") and not is_multiline
+            if is_multiline:
+                record_lines = lines[first_line - 1 : reader.line_num]
+                _check_quotes(record_lines, delimiter, first_line)
+            has_marker = cells and cells[0][:1] in COMMENT_MARKERS and not is_multiline
             is_comment = has_marker and lines[first_line - 1].lstrip()[0] != '"'
             if any(cells) and not is_comment:
                 records.append((first_line, cells))
@@ -540,10 +548,56 @@ def _parse_records(lines):
     return records
 
 
-def _contains_row(cells, delimiter):
+def _detect_delimiter(lines):
+    # type: (list[str]) -> str
+    """Return the delimiter with which most records have one length above 1."""
+    sample = [line for line in lines[:1000] if not line.startswith(COMMENT_MARKERS)]
+    return max(
+        [",", ";", "\t"], key=lambda delimiter: _score_delimiter(sample, delimiter)
+    )
+
+
+def _score_delimiter(lines, delimiter):
+    # type: (list[str], str) -> tuple[float, int]
+    """Return (the largest fraction of records of one length above 1, that length).
+
+    It is not a count, since a wrong delimiter splits a multi-line cell into records.
+    """
+    counts = Counter()  # type: Counter[int]
+    try:
+        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+            counts[len(cells)] += 1
+    except csv.Error:  # _parse_records reports it, if this delimiter is chosen
+        pass
+    record_count = sum(counts.values())
+    scores = [
+        (counts[length] / record_count, length) for length in counts if length > 1
+    ]
+    return max(scores or [(0.0, 0)])
+
+
+def _check_quotes(lines, delimiter, line_number):
+    # type: (list[str], str, int) -> None
+    """Raise ValueError if a record's lines may be rows, merged by stray quotes."""
+    message = UNCLOSED_QUOTE_MESSAGE % line_number
+    # Strict parsing would also refuse a space after a closing quote, so remove those.
+    lines = [re.sub('" +(?=%s|$)' % delimiter, '"', line) for line in lines]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        raise ValueError(message)
+    if _has_row_on_each_line(cells, delimiter):  # as between two ditto marks
+        raise ValueError(message + " on that line, and each quoted line is a whole row")
+
+
+def _has_row_on_each_line(cells, delimiter):
     # type: (Cells, str) -> bool
-    """Return True if a multi-line cell has the delimiters of a wide record."""
-    return any("\n" in c and c.count(delimiter) >= WIDE_RECORD_CELLS - 1 for c in cells)
+    """Return True if each line of a multi-line record has a whole row's delimiters."""
+    # Delimiters in a single-line cell were properly quoted, so do not count them.
+    text = delimiter.join('"%s"' % cell if "\n" in cell else "" for cell in cells)
+    counts = {line.count(delimiter) for line in text.split("\n") if line.strip()}
+    return len(cells) > 1 and counts == {len(cells) - 1}
 
 
 def _find_table(records):
@@ -552,32 +606,45 @@ def _find_table(records):
     # The last records are data rows, so they show how many cells a row has.
     max_count = max([0] + [_count_nonempty(cells) for _, cells in records[-20:]])
     min_cells = min(max_count, WIDE_RECORD_CELLS)
+    has_numbers = any(_has_number(cells) for _, cells in records[-20:])
     header, start = (), 0  # type: tuple[Cells, int]
     for i, (_, cells) in enumerate(records):
         if _is_preamble(cells, min_cells):
             continue
         if not _is_header(cells):
             break  # at the first data row, whose i and cells are used below
-        if _count_known_names(cells) >= _count_known_names(header):
+        if not header or _replaces_header(cells, header, has_numbers):
             header, start = cells, i + 1
-    if min_cells < MIN_NONEMPTY_CELLS and not _count_known_names(header):
+    if min_cells < MIN_NONEMPTY_CELLS and not _find_known_names(header):
         raise ValueError(
             "expected census data delimited by commas, semicolons or tabs; got no "
             "known column name and no row of %d cells" % MIN_NONEMPTY_CELLS
         )
     if header:
         return _add_index_heading(header, records[start:]), records[start:]
-    _check_preamble(records[:i])
+    _check_preamble(records[:i], len(cells))
     return [""] * len(cells), records[i:]
 
 
-def _check_preamble(preamble):
-    # type: (list[Record]) -> None
-    """Raise ValueError if a headerless file's preamble may have a truncated row."""
+def _replaces_header(cells, header, has_numbers):
+    # type: (Cells, Cells, bool) -> bool
+    """Return True if cells is the real header, and the earlier header only a title.
+
+    It must have all of header's known names. If the data rows have no numbers, they
+    resemble headers, and one name may be a category such as Native: it needs two.
+    """
+    names, header_names = _find_known_names(cells), _find_known_names(header)
+    return set(names) >= set(header_names) and (has_numbers or len(names) >= 2)
+
+
+def _check_preamble(preamble, row_length):
+    # type: (list[Record], int) -> None
+    """Raise ValueError if a headerless file's preamble may have an incomplete row."""
     for line_number, cells in preamble:
         cell_count = _count_nonempty(cells)
         is_long = cell_count >= MIN_NONEMPTY_CELLS and not cells[0].startswith("#")
-        if NUMBER_PATTERN.match(cells[0]) or (is_long and _has_number(cells)):
+        is_row_like = _has_number(cells) or len(cells) >= row_length
+        if NUMBER_PATTERN.match(cells[0]) or (is_long and is_row_like):
             raise ValueError(
                 "line %d: expected a complete data row; got %d non-empty cells"
                 % (line_number, cell_count)
@@ -590,10 +657,10 @@ def _count_nonempty(cells):
     return len(cells) - cells.count("")
 
 
-def _count_known_names(cells):
-    # type: (Cells) -> int
-    """Count the cells that are column names in ALIASES."""
-    return sum(_normalize_name(cell) in ALIASES for cell in cells)
+def _find_known_names(cells):
+    # type: (Cells) -> list[str]
+    """Return the course's column name for each cell that is in ALIASES."""
+    return [ALIASES[name] for name in map(_normalize_name, cells) if name in ALIASES]
 
 
 def _has_number(cells):
@@ -615,8 +682,8 @@ def _is_header(cells):
     if nonempty[:5] in (list("01234"), list("12345")):  # pandas' default headings
         return True
     if _has_number(cells):  # a data row, unless many cells are names: age,...,2020
-        return _count_known_names(cells) >= MIN_NONEMPTY_CELLS
-    if _count_known_names(cells) > 0:
+        return len(_find_known_names(cells)) >= MIN_NONEMPTY_CELLS
+    if _find_known_names(cells):
         return True
     # There are no names and no numbers. Headings are unique, as in V1,V2,V3. A data row
     # whose numbers are all missing repeats one marker, as in ?,Private,?,Masters.
@@ -680,14 +747,16 @@ def _validate_records(header, records, column_count):
 def _is_extra_header(cells):
     # type: (Cells) -> bool
     """Return True if a record below the header has column names too."""
-    return not _has_number(cells) and _count_known_names(cells) > 0
+    return not _has_number(cells) and bool(_find_known_names(cells))
 
 
 # ---- 5. Parsing ARFF into a header and records --------------------------------------
 
 # ARFF is Weka's format: @attribute lines, then @data, then rows much like CSV's.
 ARFF_QUOTED = r"'(?:\\.|[^\\'])*'" + "|" + r'"(?:\\.|""|[^\\"])*"'
-ARFF_ATTRIBUTE = re.compile(r"\s*@attribute\s+(%s|\S+)" % ARFF_QUOTED, re.IGNORECASE)
+ARFF_ATTRIBUTE = re.compile(
+    r"\s*@attribute\s+(%s|[^\s{]+)" % ARFF_QUOTED, re.IGNORECASE
+)
 # A comment, or a delimiter and the quoted value or unclosed single quote after it
 ARFF_TOKEN = re.compile(r"%%.*|((?:^|[,;\t]) *)(%s|')" % ARFF_QUOTED)
 ARFF_ESCAPES = {
@@ -780,7 +849,15 @@ def _name_columns(header, table):
                 names[index] = "income"
     if _starts_with_index(header, names, table):
         header, names = header[1:], names[1:]
-    names = _apply_standard_order(header, names)
+    standard_names = _match_standard_order(header, names, table)
+    if standard_names:
+        _check_gain_loss_order(dict(zip(standard_names, header)))
+        names = standard_names
+    elif not _find_known_names(header):
+        raise ValueError(
+            "expected headings such as age, sex or label, or the census's 14 columns "
+            "in order besides any label; got %d columns with no known name" % len(names)
+        )
     for index, heading in enumerate(header):  # the remaining columns are custom
         names[index] = names[index] or heading or "column %d" % (index + 1)
     _check_unique_names(names, header)
@@ -828,41 +905,49 @@ def _starts_with_index(header, names, table):
         return False
     if any(header) and _normalize_name(header[0]) in INDEX_NAMES:
         return True
-    # Without names: the standard layout starts with age, and then a category. So a
-    # numeric second column is age, shifted right by an index.
+    # Without names, it is an index only if the columns after it are the census's.
     is_unnamed = set(names) <= {"", "income"}
-    return (
-        is_unnamed
-        and not names[1]
-        and _majority_matches(NUMBER_PATTERN.match, table, 1)
-    )
+    return is_unnamed and bool(_match_standard_order(header[1:], names[1:], table))
 
 
-def _apply_standard_order(header, names):
-    # type: (Cells, list[str]) -> list[str]
-    """Return the standard names if rule 4 of load_csv applies, or else names."""
+def _match_standard_order(header, names, table):
+    # type: (Cells, Cells, list[Cells]) -> list[str] | None
+    """Return the standard names if rule 4 of load_csv applies, or else None."""
     standard_names = COLUMNS[:-1]  # all but the label
+    known_features = set(standard_names) & set(names)
     # Tables often omit fnlwgt and one education column. If no other name is missing,
     # the columns at those positions may be custom columns, so do not rename them.
-    missing = set(standard_names) - set(names) - {"fnlwgt"}
+    missing = set(standard_names) - known_features - {"fnlwgt"}
     if missing in [set(), {"education"}, {"education_num"}]:
-        return names
+        return None
     if "income" in names:
         standard_names.insert(names.index("income"), "income")
-    elif len(names) == len(COLUMNS) and not _count_known_names(header):
+    elif len(names) == len(COLUMNS) and not _find_known_names(header):
         standard_names.append("income")
-    is_aligned = all(
+    is_aligned = len(names) == len(standard_names) and all(
         name in ("", expected) for name, expected in zip(names, standard_names)
     )
-    if len(names) == len(standard_names) and is_aligned:
-        _check_gain_loss_order(dict(zip(standard_names, header)))
-        return standard_names
-    if not _count_known_names(header):
-        raise ValueError(
-            "expected headings such as age and sex, or 14 standard columns besides "
-            "any label; got %d columns with no known name" % len(names)
+    if not is_aligned:
+        return None
+    is_census = len(known_features) >= 2 or _has_census_cells(standard_names, table)
+    return standard_names if is_census else None
+
+
+def _has_census_cells(names, table):
+    # type: (Cells, list[Cells]) -> bool
+    """Return True if the table's cells are the census's, were its columns so named."""
+    # Count from the last column, since names omits a leading index.
+    indices = {name: index - len(names) for index, name in enumerate(names)}
+    if _majority_matches(NUMBER_PATTERN.match, table, indices["type_employer"]):
+        return False  # ages, shifted right by another column
+
+    def has_categories(name, categories):
+        # type: (str, list[str]) -> bool
+        return _majority_matches(
+            lambda cell: _normalize_label(cell) in categories, table, indices[name]
         )
-    return names
+
+    return has_categories("sex", SEXES) or has_categories("relationship", RELATIONSHIPS)
 
 
 def _check_gain_loss_order(headings):

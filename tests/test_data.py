@@ -579,6 +579,89 @@ def test_load_csv_truncated_row_starting_with_category_raises(load_lines):
         load_lines(header, row, "Cuba,45")
 
 
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ["height", "width", "depth", "mass"],
+        [f"x{i}" for i in range(14)],
+        [f"x{i}" for i in range(15)],
+        ["age"] + [f"x{i}" for i in range(13)],
+    ],
+)
+def test_load_csv_and_frame_other_table_keeps_columns(load_lines, tmp_path, headings):
+    cells = [str(i) for i in range(len(headings) + 1)][::-1]
+    expected = [dict(zip(headings + ["income"], cells))]
+    assert load_lines(",".join(headings + ["target"]), ",".join(cells)) == expected
+    frame = require_module("pandas").read_csv(tmp_path / "rows.csv")
+    assert data.load_frame(frame) == expected
+
+
+def test_load_csv_headerless_census_with_missing_sex_is_named(load_lines):
+    assert load_lines(ROW.replace("Male", "?")) == [{**PARSED_ROW, "sex": "?"}]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ['30,Male,"check this', '40,Female,"ok"'],
+        ['30,Male,"', '40,Female,"'],
+        ['30,Male,"', "", "35,Male,b", '40,Female,"'],
+        ['30,",a', '40,",b'],
+        ['30,"Male, adult","', '40,Female,"'],
+        ['30,Male,"last line'],
+    ],
+)
+def test_load_csv_stray_quote_in_narrow_table_raises(load_lines, lines):
+    with pytest.raises(ValueError, match="line 3: a quote is not closed"):
+        load_lines("age,sex,note", "20,Male,a", *lines)
+
+
+@pytest.mark.parametrize(
+    "note",
+    ["a," * 11 + "\nb", "a\n" + "b," * 11, "a;" * 50, "a\n", "a\n" + "b;c\n" * 9],
+)
+@pytest.mark.parametrize("padding", ["", " "])
+def test_load_csv_quoted_cell_with_delimiters_loads(load_lines, note, padding):
+    actual = load_lines("age,sex,note", f'30,Male,"{note}"{padding}')
+    assert actual == [{"age": "30", "sex": "Male", "note": note.strip()}]
+
+
+def test_load_csv_tab_delimited_with_many_commas_loads(load_lines):
+    actual = load_lines("age\tnote", *["30\t" + "a," * 20] * 3)
+    assert actual == [{"age": "30", "note": "a," * 20}] * 3
+
+
+@pytest.mark.parametrize(
+    "header, row",
+    [
+        ("ethnicity,town,income", "Native,Ely,<=50K"),
+        ("ethnicity,town,age", "Native,Ely,"),
+        ("store,town,label", "Target,Ely,yes"),
+    ],
+)
+def test_load_csv_category_that_is_alias_does_not_replace_header(
+    load_lines, header, row
+):
+    last_row = "a,b,30" if header.endswith("age") else "a,b,c"
+    with pytest.raises(ValueError, match="line 2: expected a data row; got a header"):
+        load_lines(header, row, last_row)
+
+
+def test_load_csv_sparse_first_row_is_not_dropped_as_title(load_lines):
+    with pytest.raises(ValueError, match="line 1: expected a complete data row; got 5"):
+        load_lines(",Private,,11th,,Divorced,,,,Male,,,,,>50K", ROW)
+
+
+def test_load_csv_arff_name_ends_at_brace(load_lines):
+    lines = [
+        "@attribute sex{Male,Female}",
+        "@attribute age numeric",
+        "@data",
+        "Male,30",
+    ]
+    assert load_lines(*lines) == [{"sex": "Male", "age": "30"}]
+
+
 NOT_CENSUS_MESSAGE = "expected census data .*; got no known column name"
 
 
