@@ -22,7 +22,9 @@ from __future__ import division
 
 import math
 import random
+from array import array
 from collections import namedtuple
+from contextlib import contextmanager
 from functools import partial
 from itertools import compress, count, islice
 from numbers import Integral
@@ -30,7 +32,7 @@ from operator import itemgetter, mul
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:  # only mypy reads this, for the "type:" comments
-    from typing import Any, Callable, Iterable, Mapping, Sequence
+    from typing import Any, Callable, Iterable, Iterator, Mapping, Sequence
 
     Vector = Sequence[float]
     Model = list[float]
@@ -157,10 +159,11 @@ def train(data, epochs, rate, lam, seed=0, on_epoch=None, shuffle=False):
             points = sorted(data, key=lambda point: draw_uniform())
         else:
             points = [data[int(draw_uniform() * len(data))] for _ in data]
-        for point in points:
-            delta = float(point["label"]) - predict(model, point)
-            update(model, point, delta, rate * (1.0 - step / step_count), lam)
-            step += 1
+        with _report_invalid_point(data):  # only adds the point's index to an error
+            for point in points:
+                delta = float(point["label"]) - predict(model, point)
+                update(model, point, delta, rate * (1.0 - step / step_count), lam)
+                step += 1
         if not _is_all_finite(model):
             raise ValueError(
                 "the weights overflowed at rate %r: lower it, or scale the features"
@@ -208,8 +211,10 @@ def submission(data, **changes):
 
     epochs: 48,000 // len(data), limited to the range 2 to 20. adult.data gets 2.
     rate: 0.36 / (max(m, 1) + lam), where m is the median squared norm of the scaled
-        points. That is about 0.04 for the built-in features.
-    lam: 0, since so short a run does not overfit.
+        points or, if larger, half the largest sum(min(x * x, 1)) in a sample of them.
+        That is about 0.04 for the built-in features.
+    lam: 0. So short a run does not overfit if there are many points for each feature.
+        With few, raise lam.
     shuffle: True. Sampling with replacement misses over a third of the points in
         each epoch, so two shuffled epochs reach a lower loss than three sampled ones.
 
@@ -419,9 +424,15 @@ def one_of(column, words, scale=1.0):
     scale: the feature's value for a match, 1 by default. Otherwise it is 0.
 
     Raises ValueError for a value that is invalid in a census column. Any country is
-    valid. In a custom column, a spelling in MISSING_VALUES never matches.
+    valid, but a missing value in a numeric column is not, since it becomes the default.
+    In a custom column, a spelling in MISSING_VALUES never matches.
     """
     values = words.split() if hasattr(words, "split") else list(words)
+    if column in NUMERIC_COLUMNS and "?" in map(normalize_cell, values):
+        raise ValueError(
+            "words must be numbers for %s, whose missing values become %d; got %r"
+            % (column, NUMERIC_COLUMNS[column].default, words)
+        )
     names = ["%s is %s" % (column, value) for value in values]
     categories = [normalize_cell(_parse_cell(column, value)) for value in values]
 
@@ -830,13 +841,14 @@ def _collect_nonzeros_by_class(data):
     check_features(data[:1])
     positive_class = [[] for _ in data[0]["features"]]  # type: Any
     negative_class = [[] for _ in data[0]["features"]]  # type: Any
-    for point in data:
-        _, x = _to_equal_length_lists(positive_class, _get_features(point))
-        values = positive_class if point.get("label") else negative_class
-        for i in _find_nonzero_indices(x):
-            values[i].append(x[i])
-    for values in positive_class + negative_class:
-        values[:] = map(float, values)
+    with _report_invalid_point(data):
+        for point in data:
+            _, x = _to_equal_length_lists(positive_class, _get_features(point))
+            values = positive_class if point.get("label") else negative_class
+            for i in _find_nonzero_indices(x):
+                values[i].append(x[i])
+        for values in positive_class + negative_class:
+            values[:] = array("d", values)  # unlike float(), this rejects "39"
     return [ValuesByClass(*pair) for pair in zip(positive_class, negative_class)]
 
 
@@ -919,13 +931,16 @@ def _choose_rate(points, lam):
 
     A step changes a point's own score by rate * delta * ||x||^2, so the rate is
     inversely proportional to the median ||x||^2. Adding lam keeps rate * lam below 1.
+
+    If most points are nearly all zeros, the median misses the dense ones. So half the
+    largest ||x||^2 is a floor, with each x^2 capped at 1 to ignore outliers.
     """
     _check_lam(lam)
     sample = points[:: max(len(points) // 200, 1)]
-    squared_norms = [
-        _sum_squares([float(x) for x in p["features"] if x]) for p in sample
-    ]
-    return 0.36 / (max(sorted(squared_norms)[len(squared_norms) // 2], 1) + lam)
+    vectors = [[float(x) for x in point["features"] if x] for point in sample]
+    median_norm = sorted(map(_sum_squares, vectors))[len(vectors) // 2]
+    max_capped_norm = max(sum(min(x * x, 1) for x in vector) for vector in vectors)
+    return 0.36 / (max(median_norm, max_capped_norm / 2, 1) + lam)
 
 
 def _sum_squares(x):
@@ -1105,6 +1120,20 @@ def check_features(data):
                 "data[%d] must have %d finite features; got %s"
                 % (i, feature_count, _describe_values(x))
             )
+
+
+@contextmanager
+def _report_invalid_point(data):
+    # type: (Sequence[Point]) -> Iterator[None]
+    """If the block raises and a point is invalid, raise check_features' error instead.
+
+    That error names the point's index, and valid data is not scanned an extra time.
+    """
+    try:
+        yield
+    except (TypeError, ValueError):
+        check_features(data)
+        raise
 
 
 def _check_predictions(data, predictions):

@@ -259,6 +259,12 @@ def test_extract_features_unused_column_is_not_validated():
     assert point["features"] == [1, 1]
 
 
+@pytest.mark.parametrize("words", [["?"], [40, "NA"], "38 ?", [None]])
+def test_one_of_missing_value_in_numeric_column_raises(words):
+    with pytest.raises(ValueError, match="words must be numbers for hr_per_week"):
+        sgd.one_of("hr_per_week", words)
+
+
 def test_one_of_custom_column_ignores_case_and_whitespace():
     rules = [sgd.one_of("town", ["New York", "red", 3, "A-"])]
     cells = ["new  york", "NewYork", " Red", "3.0", "a-", "A"]

@@ -405,6 +405,18 @@ def test_submission_wide_table_beats_base_rate(
     )
 
 
+# The scaler scales 54 of these 80 columns with seed 28, and none with seed 0. With a
+# rate from the median norm alone, the losses are 0.51 and 1.65. The base rate's is 0.33.
+@pytest.mark.parametrize("seed, max_loss", [(28, 0.4), (0, 0.6)])
+def test_submission_mostly_empty_rows_limits_loss(seed, max_loss):
+    rng, points = random.Random(seed), []
+    for _ in range(4000):
+        is_empty = rng.random() < 0.85
+        x = [0 if is_empty else rng.randint(1, 9) for _ in range(80)]
+        points.append(make_point(1, *x, label=rng.random() < 0.1))
+    assert compute_loss(sgd.submission(points[:2000]), points[2000:]) < max_loss
+
+
 @pytest.mark.parametrize("index, value", [(50, 1), (0, 10), (7, -0.01)])
 def test_submission_any_intercept_gives_same_fit(index, value):
     rng = random.Random(1)
@@ -503,9 +515,11 @@ def test_submission_single_nonzero_value_is_scaled():
         ([NAN], "feature 0 must be finite, .*; got nan"),
         ([INF], "feature 0 must be finite, .*; got inf"),
         ([1e200], r"feature 0 must be finite, .*; got 5e\+199"),
-        ([None], "features must be numbers; got None"),
-        ([], "must have the same length; got 1 and 0"),
-        ([1, 0], "must have the same length; got 1 and 2"),
+        ([None], r"data\[1\] .* with None at index 0"),
+        (["39"], r"data\[1\] .* with '39' at index 0"),
+        (["Male"], r"data\[1\] .* with 'Male' at index 0"),
+        ([], r"data\[1\] must have 1 finite features; got 0"),
+        ([1, 0], r"data\[1\] must have 1 finite features; got 2"),
     ],
 )
 def test_submission_invalid_features_raises(features, message):
@@ -550,23 +564,22 @@ def test_train_invalid_features_error_names_point_index(zero_count, invalid):
 
 
 @pytest.mark.parametrize(
-    "features, actual, shuffled_message",
+    "features, actual",
     [
-        ([NAN], "1, with nan at index 0", "must be finite; got the score nan"),
-        ([INF], "1, with inf at index 0", "must be finite; got the score (inf|nan)"),
-        ([None], "1, with None at index 0", "must be numbers; got None"),
-        ([""], "1, with '' at index 0", "must be numbers; got ''"),
-        ([], "0", "must have the same length; got 1 and 0"),
-        ([1, 0], "2", "must have the same length; got 1 and 2"),
+        ([NAN], "1, with nan at index 0"),
+        ([INF], "1, with inf at index 0"),
+        ([None], "1, with None at index 0"),
+        ([""], "1, with '' at index 0"),
+        (["39"], "1, with '39' at index 0"),
+        ([], "0"),
+        ([1, 0], "2"),
     ],
 )
-def test_train_invalid_features_raises_for_any_seed_and_shuffle(
-    features, actual, shuffled_message
-):
-    sampled_message = rf"data\[50\] must have 1 finite features; got {actual}$"
+def test_train_invalid_features_raises_for_any_seed_and_shuffle(features, actual):
+    message = rf"data\[50\] must have 1 finite features; got {actual}$"
     points = [make_point(1.0)] * 50 + [make_point(*features)]
     for seed in range(10):
-        for shuffle, message in [(False, sampled_message), (True, shuffled_message)]:
+        for shuffle in (False, True):
             with pytest.raises(ValueError, match=message):
                 sgd.train(points, 1, 0.1, 0, seed, shuffle=shuffle)
     with pytest.raises(ValueError, match=r"data\[0\] must have .* '39' at index 0"):
