@@ -228,7 +228,7 @@ def explain(
         contributions[description] = contributions.get(description, 0.0) + contribution
     ranked = sorted(contributions.items(), key=lambda item: abs(item[1]), reverse=True)
     largest = ranked[:top]
-    parts = {"everyone starts here": weights["constant"]}
+    parts = {"intercept": weights["constant"]}
     for description, contribution in largest:
         if contribution != 0:
             parts[description] = contribution

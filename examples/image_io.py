@@ -59,13 +59,8 @@ def find_dataset(directory: Path) -> ImageDataset:
     Raises OSError if a directory cannot be listed.
     """
     subdirectories = _list_subdirectories(directory)
-    split_directories = {
-        split_name: path
-        for split_name, pattern in SPLIT_PATTERNS.items()
-        for path in subdirectories
-        if re.search(rf"(?<![a-z])({pattern})(?![a-z])", path.name.lower())
-    }
-    if "train" not in split_directories or len(set(split_directories.values())) < 2:
+    split_directories = _assign_splits(subdirectories)
+    if "train" not in split_directories or len(split_directories) < 2:
         split_directories, subdirectories = {"all": directory}, []
     first_directory = next(iter(split_directories.values()))
     classes = [path.name for path in _list_subdirectories(first_directory)]
@@ -87,6 +82,32 @@ def find_dataset(directory: Path) -> ImageDataset:
             ]
             dataset.skipped.extend(other_files)
     return dataset
+
+
+def _assign_splits(directories: list[Path]) -> dict[str, Path]:
+    """Return {split name: its directory}. A directory serves one split at most."""
+    split_directories: dict[str, Path] = {}
+    # A name that matches one split takes precedence over one such as train_val.
+    for path in sorted(directories[::-1], key=lambda path: len(_match_splits(path))):
+        free_splits = [
+            name for name in _match_splits(path) if name not in split_directories
+        ]
+        if free_splits:
+            split_directories[free_splits[0]] = path
+    return {
+        name: split_directories[name]
+        for name in SPLIT_PATTERNS
+        if name in split_directories
+    }
+
+
+def _match_splits(directory: Path) -> list[str]:
+    """Return the splits that a directory's name matches, in SPLIT_PATTERNS' order."""
+    return [
+        split_name
+        for split_name, pattern in SPLIT_PATTERNS.items()
+        if re.search(rf"(?<![a-z])({pattern})(?![a-z])", directory.name.lower())
+    ]
 
 
 def list_images(directory: Path) -> tuple[list[Path], list[Path]]:

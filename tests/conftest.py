@@ -17,7 +17,7 @@ import test
 
 ROOT = Path(__file__).resolve().parent.parent
 README = (ROOT / "README.md").read_text(encoding="utf-8")
-SAVED_MODEL = json.loads((ROOT / "tests/model_2fc5346.json").read_text())
+SAVED_MODEL = json.loads((ROOT / "tests/model_v1.json").read_text())
 POSIX_ONLY = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX system")
 
 

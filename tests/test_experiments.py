@@ -196,7 +196,7 @@ def test_explain_custom_rules_returns_expected_table():
     rules = [sgd.linear("tenure", 0.5), sgd.one_of("town", "Ely")]
     explanation = explain([-1, 2, 3], {"tenure": 4, "town": "Ely"}, iter(rules), top=1)
     assert repr(explanation).splitlines() == [
-        " -1.00  everyone starts here",
+        " -1.00  intercept",
         " +4.00  tenure is 4",
         " +3.00  the rest",
         " +6.00  log-odds in all, so P(income > 50K) = 0.998",

@@ -265,6 +265,25 @@ def test_main_truncated_image_exits_with_its_path(image_directory):
     assert re.fullmatch(r"error: cannot read .*1.JPG.*\n", result.stderr)
 
 
+@pytest.mark.parametrize(
+    "names, expected",
+    [
+        ("train_val test", dict(train="train_val", test="test")),
+        ("train val_test", dict(train="train", val="val_test")),
+        ("train train_val val", dict(train="train", val="val")),
+    ],
+)
+def test_find_dataset_directory_serves_one_split(
+    image_directory, tmp_path_factory, names, expected
+):
+    root = tmp_path_factory.mktemp("download")
+    for name in names.split():
+        shutil.copytree(image_directory, root / name)
+    splits = image_io.find_dataset(root).splits
+    actual = {name: points[0]["path"].parts[-3] for name, points in splits.items()}
+    assert list(actual.items()) == list(expected.items())
+
+
 def test_run_invalid_class_directories_raises(image_directory):
     (image_directory / "third").mkdir()
     with pytest.raises(
