@@ -1,8 +1,10 @@
-"""Grade an sgd.py as the course does, or rank several of them.
+"""Grade an sgd.py on the course's seven questions, or rank several of them.
 
-Student code runs in child processes, with stdout discarded. With unittest's arguments,
-such as -v or SGDTest.test_dot, it runs in this process instead: stdout is shown, a
-debugger works, and there is no timeout and no restriction on imports.
+These checks are stricter than the course's own. Their code is in tests/grader.
+
+Student code runs in child processes, and its stdout and files are discarded. Pass a
+unittest argument, such as -v or SGDTest.test_dot, to run it in this process instead:
+both are kept, a debugger works, and there is no timeout or restriction on imports.
 """
 
 from __future__ import division, print_function
@@ -42,8 +44,8 @@ else:
     )
     from _tests.grader.marking import Question
 
-# Each has a title, its marks, its method of SGDTest, and the questions it depends on.
 PREDICTION_TITLES = ["logistic", "dot", "predict"]
+# Question(title, marks, name of its SGDTest method, titles of its prerequisites)
 QUESTIONS = [
     Question("logistic", 10, "test_logistic", []),
     Question("dot", 5, "test_dot", []),
@@ -58,7 +60,10 @@ QUESTIONS = [
 
 
 class SGDTest(unittest.TestCase):
-    """One test for each question. self.sgd is the student's module."""
+    """One test for each question. self.sgd is the student's module.
+
+    A point is {"features": [numbers], "label": bool}, and a model is a list of weights.
+    """
 
     sgd_path = cli.find_default_sgd()
     metrics = ""  # the submission's accuracy and log loss, for the end of the report
@@ -120,8 +125,9 @@ class SGDTest(unittest.TestCase):
 
     def test_extract_features(self):
         # type: () -> None
-        # The reference model's log loss must be 0.003 lower on the student's features
-        # than on the starter code's four. Random variation is about 0.001.
+        # The reference model is the grader's own logistic regression. Its log loss must
+        # be 0.003 lower on the student's features than on the starter code's four.
+        # Random variation is about 0.001.
         rows = data.load_adult_data()
         train_rows, valid_rows = rows[::5], rows[1::10]
         max_loss = (
@@ -148,8 +154,8 @@ class SGDTest(unittest.TestCase):
         min_accuracy = starter_score.accuracy + 0.01
         scores = submission_checks.score_run(self.sgd, train_rows, valid_rows)
         note = ""
-        if submission_checks.is_below(scores.valid.accuracy, min_accuracy):
-            # One seed must not decide a failure, so the median of five more runs does.
+        if submission_checks.misses_threshold(scores.valid.accuracy, min_accuracy):
+            # The seed may be the cause, so use the median of up to five more runs.
             scores, run_count = submission_checks.score_median_run(
                 self.import_sgd, train_rows, valid_rows, min_accuracy
             )
@@ -162,7 +168,7 @@ class SGDTest(unittest.TestCase):
         if note:
             self.metrics += "All three figures are from that median run.\n"
         print(self.metrics)
-        if submission_checks.is_below(scores.valid.accuracy, min_accuracy):
+        if submission_checks.misses_threshold(scores.valid.accuracy, min_accuracy):
             raise student.CheckFailure(
                 "validation accuracy must be at least %.4f; got %.4f%s"
                 % (min_accuracy, scores.valid.accuracy, note),

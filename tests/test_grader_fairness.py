@@ -88,9 +88,11 @@ def test_submission_question_timeout_applies_to_each_run(write_solution):
     assert "(median of 3 runs)" in parse_failures(result)["submission"]
 
 
-def test_is_below_compares_printed_values():
-    assert not submission_checks.is_below(0.82267, 0.82273)  # both print as 0.8227
-    assert submission_checks.is_below(0.82264, 0.82273)
+def test_misses_threshold_compares_printed_values():
+    assert not submission_checks.misses_threshold(
+        0.82267, 0.82273
+    )  # both print as 0.8227
+    assert submission_checks.misses_threshold(0.82264, 0.82273)
 
 
 @pytest.mark.parametrize("column", sorted(set(sgd.CATEGORIES) - {"country"}))

@@ -1,7 +1,7 @@
-"""The machinery behind test.py, which holds the questions. It runs on 2.7 and 3.
+"""The grader's implementation, for Python 2.7 and 3. test.py defines the questions.
 
-`python test.py` is the parent process, and never runs a student's file. For each task,
-such as one question, it starts a child process: `test.py --child DIRECTORY`.
+`python test.py` is the parent process. By default it runs no student code, but starts
+a child process for each task, such as one question: `test.py --child DIRECTORY`.
 
 In the parent:
     cli                the options, and the report for one file
@@ -12,16 +12,17 @@ In the parent:
     pool               starts, times and stops children
 
 In a child:
-    child              the entry point, which also ends the process on request
+    child              the entry point; exits when the parent stops it or dies
     tasks              what a child can do. The parent queues these with submit_task
-    workspace          a new directory for each run. The parent creates the first
+    workspace          a directory for each run (the parent creates the first one)
     student            imports a student's file, and describes its failures
     training_checks    the checks of update and train
     feature_checks     the checks of extract_features
     submission_checks  one run of submission, or the median of five
     scoring            accuracy, log loss, and the reference model
 
-With unittest's arguments there is no child, and the last five run in the parent.
+With unittest's arguments there is no child: student, scoring and the *_checks modules
+run in the parent.
 Imports go one way: test.py imports this package, which imports data.py.
 """
 

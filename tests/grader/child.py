@@ -17,8 +17,8 @@ from .student import (
 )
 from .workspace import Workspace
 
-# Unlike threading's, this module's threads are hidden from a student's file that joins
-# every thread in threading.enumerate().
+# A thread from _thread is not in threading.enumerate(), so student code that joins all
+# threads does not deadlock.
 if sys.version_info[0] == 2:
     import thread as _thread
 else:
@@ -36,11 +36,11 @@ def run_child(directory, test_class):
     test_class is test.py's SGDTest.
     """
     with open(os.path.join(directory, "task"), "rb") as file:
-        task_name, path, run_directory, arguments = marshal.load(file)
+        task_name, student_path, run_directory, arguments = marshal.load(file)
     task = getattr(tasks, task_name)
     if task is tasks.run_question:
         task = partial(task, test_class)
-    workspace = Workspace(path, run_directory)
+    workspace = Workspace(student_path, run_directory)
     pipe, main_thread_id = _detach_stdin(), _thread.get_ident()
     _thread.start_new_thread(
         _wait_for_stop, (pipe, main_thread_id, directory, workspace)
@@ -52,8 +52,8 @@ def run_child(directory, test_class):
     except CheckFailure as failure:
         error, hint = failure.error, failure.hint
     except BaseException as exception:  # which includes the SystemExit of exit()
-        error = describe_exception(exception, workspace.copy_path, path)
-        hint = diagnose_exception(exception, error, path)
+        error = describe_exception(exception, workspace.copy_path, student_path)
+        hint = diagnose_exception(exception, error, student_path)
     _write_message(directory, "end", (error, hint))
     os._exit(0)  # a normal exit would wait for any threads of the student's
 
@@ -67,7 +67,7 @@ def _write_message(directory, kind, content):
 
 def _detach_stdin():
     # type: () -> int
-    """Return a duplicate of stdin, the parent's pipe. input() then raises EOFError."""
+    """Redirect stdin to the null device. Return a descriptor for the parent's pipe."""
     pipe = os.dup(0)
     with open(os.devnull, "rb") as devnull:
         os.dup2(devnull.fileno(), 0)
@@ -76,7 +76,11 @@ def _detach_stdin():
 
 def _wait_for_stop(pipe, main_thread_id, directory, workspace):
     # type: (int, int, str, Workspace) -> None
-    """Block until the parent stops this child or dies, then end the process."""
+    """Block until the parent stops this child or dies, then kill the process group.
+
+    Before that, write the main thread's source location or, if the parent has died,
+    delete directory.
+    """
     try:
         is_parent_alive = os.read(pipe, 1) != b""
         if is_parent_alive:

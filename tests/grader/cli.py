@@ -16,7 +16,7 @@ from .marking import collect_marks, submit_questions
 from .pool import ProcessPool, count_usable_cpus
 from .ranking import compare_files
 from .student import append_hint
-from .tasks import check_import, score_test_rows, submit_task
+from .tasks import check_import, report_test_scores, submit_task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,8 @@ def _run_command(questions, test_class, description):
     # type: (list[Question], Any, str) -> None
     """Run the command line.
 
-    The exit status is 1 if a question fails or, with --compare, a file is not ranked.
+    The exit status is 1 if a question fails. With --compare, it is 1 only if a file is
+    not ranked.
     """
     if hasattr(sys.stdout, "reconfigure"):  # its encoding may lack a file's name
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -75,7 +76,7 @@ def _run_command(questions, test_class, description):
             )
         elif test_rows is not None:
             (report,) = _wait_or_exit(
-                pool, submit_task(pool, score_test_rows, path, test_rows)
+                pool, submit_task(pool, report_test_scores, path, test_rows)
             )
             print(report)
             return
@@ -107,7 +108,9 @@ def _parse_arguments(description):
         "first one that is scored without an error",
     )
     parser.add_argument(
-        "--csv", metavar="OUT", help="with --compare, grade too, and write a gradebook"
+        "--csv",
+        metavar="OUT",
+        help="with --compare, also run the questions, and write a gradebook to OUT",
     )
     parser.add_argument(
         "--timeout",
@@ -184,7 +187,7 @@ def _grade_file(pool, questions, path):
     """Print each question's marks and the total. Return True for full marks."""
     import_check = submit_task(pool, check_import, path)
     children = submit_questions(pool, questions, path)
-    _wait_or_exit(pool, import_check)  # one message in place of seven equal ones
+    _wait_or_exit(pool, import_check)  # report an import error once, not seven times
     total, metrics = 0, ""
     for mark in collect_marks(pool, questions, children):
         title, max_marks = mark.question.title, mark.question.max_marks

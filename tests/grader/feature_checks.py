@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from . import Points, Rows
 
 # The layout and leakage checks use this many of adult.data's first rows. The first and
-# the last of them differ in every categorical column, which _check_layout relies on.
+# the last of them differ in every categorical column, so reversing the rows changes
+# each column's first-seen category, which _check_layout relies on.
 SAMPLE_SIZE = 488
 
 
@@ -84,9 +85,10 @@ def _check_feature_counts(points):
 
 def _check_layout(points, reversed_points):
     # type: (Points, Points) -> None
-    """Fail if a feature's sum changes when the same rows are extracted in reverse.
+    """Fail if the layout, which is each feature's index, depends on the row order.
 
-    It does if categories get their indices in the order in which they are first seen.
+    Each feature's sum must be the same when the same rows are extracted in reverse. It
+    differs if categories get their indices in the order in which they are first seen.
     """
     columns = zip(*[point["features"] for point in points])
     reversed_columns = zip(*[point["features"] for point in reversed_points])
@@ -125,7 +127,7 @@ def diagnose_features(points):
     columns = list(zip(*[point["features"] for point in points]))
     indices = [i for i, column in enumerate(columns) if min(column) == max(column)]
     nonzero_indices = [i for i in indices if columns[i][0]]
-    if nonzero_indices:  # one of them is the intercept, which comes first or last
+    if nonzero_indices:  # exclude the presumed intercept: index 0, or else the last
         indices.remove(0 if 0 in nonzero_indices else nonzero_indices[-1])
     if not indices:
         return "add features"

@@ -19,18 +19,20 @@ RANKING_COLUMNS = "accuracy accuracy_std log_loss difference noise verdict rank"
 
 def check_gradebook_path(path, graded_paths, test_path):
     # type: (str, list[str], str | None) -> None
-    """Raise an error if path is source code or an input, or cannot be written."""
+    """Raise an error if path ends in .py, names an input file, or is not writable."""
     inputs = graded_paths + [os.path.join(PROJECT_DIRECTORY, "adult.data")]
     inputs += [test_path] if test_path else []
     for output in [path, _get_partial_path(path)]:
-        if output.endswith(".py") or any(_is_same_file(output, p) for p in inputs):
+        if output.lower().endswith(".py") or any(
+            _is_same_file(output, p) for p in inputs
+        ):
             raise ValueError(
                 "--csv must not be a .py file or an input file; got " + output
             )
     is_new = not os.path.exists(path)
     open(path, "ab").close()  # creates an empty file, but never truncates one
     if is_new:
-        os.remove(os.path.realpath(path))
+        os.remove(os.path.realpath(path))  # for a symlink, only its new target
 
 
 def _is_same_file(first, second):
@@ -52,7 +54,7 @@ def _get_partial_path(path):
 
 def write_partial_gradebook(path, questions, records):
     # type: (str, list[Question], list[Record]) -> None
-    """Write an unfinished run's records beside path, and say so on stderr."""
+    """Write the finished records to path's .partial file, and say so on stderr."""
     partial_path = _get_partial_path(path)
     write_gradebook(partial_path, questions, records)
     sys.stderr.write(

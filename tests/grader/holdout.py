@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import Rows
 
-# The same as sgd.py's, which the grader must not import
+# The same as in this project's own sgd.py, which the grader must not import
 MISSING_VALUES = set(["", "?"] + "none nan na n/a #n/a <na> null unknown".split())
 
 
@@ -32,10 +32,11 @@ def load_test_rows(filename):
 
 def _normalize_cells(rows, adult_rows):
     # type: (Rows, Rows) -> None
-    """Normalize cells in place, so that int(cell) and cell == "Sales" work."""
+    """In place, make missing values "?", 39.0 "39", and categories adult.data's."""
     cells = {cell for row in adult_rows for cell in row.values()}
+    # Exclude the incomes, since >50K and <=50K differ only in punctuation.
     categories = [cell for cell in cells if not cell.isdigit() and "50K" not in cell]
-    canonical = {_normalize_category(category): category for category in categories}
+    canonical = {_make_category_key(category): category for category in categories}
     for row in rows:
         for column, cell in row.items():
             if "".join(cell.lower().split()) in MISSING_VALUES:
@@ -43,10 +44,10 @@ def _normalize_cells(rows, adult_rows):
             elif re.match(r"\d+\.0*$", cell):  # an integer, written as 39.0
                 row[column] = cell.split(".")[0]
             else:
-                row[column] = canonical.get(_normalize_category(cell), cell)
+                row[column] = canonical.get(_make_category_key(cell), cell)
 
 
-def _normalize_category(cell):
+def _make_category_key(cell):
     # type: (str) -> str
     """Return a cell's letters and digits, in lower case."""
     return re.sub("[^a-z0-9]", "", cell.lower())

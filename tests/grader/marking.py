@@ -11,8 +11,10 @@ if TYPE_CHECKING:
 
     from .pool import Child, ProcessPool
 
-# If a question in `depends_on` fails too, the hint names that one as the likely cause.
+# depends_on has titles of earlier questions. If one of them fails too, the hint names
+# it as the likely cause.
 Question = namedtuple("Question", ["title", "max_marks", "test_name", "depends_on"])
+# earned is 0 or max_marks. message is "" on success. metrics is text for the report.
 Mark = namedtuple("Mark", ["question", "earned", "message", "metrics"])
 
 

@@ -6,7 +6,7 @@ stores plain values. A message is:
 
     ("value", value)         a result that the task sends. There may be several.
     ("end", (error, hint))   the task has ended. Both are "" if it succeeded.
-    ("location", text)       where the task was when it was stopped
+    ("location", text)       the task's source location when it was stopped
 
 The child's stdin is a pipe from the parent. To stop a child, the parent writes one byte
 and closes it. If the parent dies, the operating system closes it, with no byte.
@@ -35,7 +35,8 @@ CHILD_ENVIRONMENT = {
     "PYTHONDONTWRITEBYTECODE": "1",
 }
 POLL_SECONDS = 0.005
-MAX_SECONDS_PER_POLL = 1.0  # a longer interval means that the machine was suspended
+# The most that one poll counts towards a timeout, since the machine may be suspended
+MAX_SECONDS_PER_POLL = 1.0
 STOP_SECONDS = 1.0  # for a child to report its location, before it is killed
 
 
@@ -61,7 +62,9 @@ class ProcessPool(object):
     def __exit__(self, exception_type, *_):
         # type: (Any, *Any) -> None
         try:
-            if exception_type is KeyboardInterrupt:  # add the tasks' locations to it
+            if (
+                exception_type is KeyboardInterrupt
+            ):  # re-raise with the source locations
                 children = [child for child in self.running if not child.has_ended]
                 for child in children:
                     child.stop()
@@ -83,9 +86,10 @@ class ProcessPool(object):
 
     def wait(self, child):
         # type: (Child) -> Result
-        """Run the queue until child has ended, and return its Result, once only.
+        """Run the queue until child has ended, and return its Result.
 
-        Raises OSError (IOError on 2.7) if the temporary disk is full.
+        Children start and time out only during this call. Call it once for each child,
+        since it releases the Result. Raises EnvironmentError if the disk is full.
         """
         while not child.has_ended:
             while self.pending and len(self.running) < self.process_count:
@@ -206,7 +210,7 @@ class Child(object):
 
     def read_location(self):
         # type: () -> str
-        """Return where the task was when it was stopped, or ""."""
+        """Return the task's source location when it was stopped, or ""."""
         return "".join(self._read_messages("location"))
 
     def _read_messages(self, kind):

@@ -4,9 +4,15 @@ Each file gets a Record, a dict with these keys:
 
     file, marks    its path, and a Mark for each question that was run
     run_error      why its five training runs failed, or ""
-    accuracy, accuracy_std, log_loss, verdict, rank    unless those runs failed
-    difference, noise    its log loss minus the baseline's, and the margin of error
-    note           why the verdict is "inconclusive", if reordered rows are the cause
+
+If those runs succeeded, it also has:
+
+    accuracy, accuracy_std, log_loss
+    rank           by accuracy, and then by log loss
+    verdict        "baseline", or the result of data.compare_losses on the log loss
+    difference     its log loss minus the baseline's (not for the baseline)
+    noise          the 95% margin of error of difference
+    note           only if reordered rows made the verdict "inconclusive"
 """
 
 from __future__ import division, print_function
@@ -21,7 +27,7 @@ from .gradebook import write_gradebook, write_partial_gradebook
 from .marking import collect_marks, submit_questions
 from .scoring import Score
 from .student import append_hint
-from .tasks import score_runs, submit_task
+from .tasks import score_comparison_runs, submit_task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +61,8 @@ def compare_files(pool, questions, paths, test_rows, gradebook_path):
         if gradebook_path:
             write_gradebook(gradebook_path, questions, records)
     except BaseException:
-        # While one file hangs, the files after it still finish.
+        # While one file hangs, later ones still finish. Skip the interrupted job, since
+        # some of its Results may have been released.
         later_jobs = jobs[len(records) + 1 :]
         records += [comparison.collect_record(j) for j in later_jobs if _has_ended(j)]
         _assign_ranks(records)
@@ -84,7 +91,9 @@ class _Comparison(object):
         # type: (str) -> Job
         """Queue a file's runs and its questions."""
         runs = [tuple(run) for run in self.runs]  # marshal rejects a namedtuple
-        runs_child = submit_task(self.pool, score_runs, path, self.test_rows, runs)
+        runs_child = submit_task(
+            self.pool, score_comparison_runs, path, self.test_rows, runs
+        )
         return Job(path, runs_child, submit_questions(self.pool, self.questions, path))
 
     def collect_record(self, job):
@@ -139,7 +148,8 @@ def _compare_scores(file, baseline, runs):
     baseline_losses = [score.losses for score in baseline.scores]
     difference, margin, verdict = data.compare_losses(losses, baseline_losses, runs)
     record = {"difference": difference, "noise": margin, "verdict": verdict}
-    # Pairing different rows leaves the difference as it is, but widens the margin.
+    # Reordered rows leave the mean difference unchanged but widen the margin, so only
+    # a significant verdict remains valid.
     reordered_paths = [other.path for other in (file, baseline) if other.is_reordered]
     if reordered_paths and verdict not in ("better", "worse"):
         record["verdict"] = "inconclusive"

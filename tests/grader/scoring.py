@@ -98,7 +98,8 @@ def _compute_scaling(column):
     # type: (Any) -> Scaling
     """Return a column's Scaling: its mean and standard deviation, if it has no zeros.
 
-    With zeros, it is 0 and the root mean square of the non-zeros, to preserve sparsity.
+    If it has zeros, center is 0, which preserves sparsity, and scale is the root mean
+    square of the non-zero values.
     """
     values = [float(x) for x in filter(None, column)]
     center = sum(values) / len(values) if len(values) == len(column) else 0.0
@@ -121,7 +122,8 @@ def _fit_adagrad(points, scalings):
     # type: (Points, list[Scaling]) -> Vector
     """Return the weights from one epoch of AdaGrad, an SGD that needs no tuning.
 
-    It divides each weight's step by the norm of that weight's gradients so far.
+    It divides each weight's step by the norm of that weight's gradients so far. The
+    base learning rate decays linearly from 1 to 0.
     """
     weights = [0.0] * (len(scalings) + 1)
     sums_of_squares = [1.0] * len(weights)
@@ -130,7 +132,7 @@ def _fit_adagrad(points, scalings):
         error = point["label"] - predict_probability(weights, x)
         rate = 1 - step / len(points)
         for i, value in x:
-            gradient = error * value
+            gradient = error * value  # of the log-likelihood
             sums_of_squares[i] += gradient * gradient
             weights[i] += rate * gradient / math.sqrt(sums_of_squares[i])
     return weights

@@ -47,7 +47,7 @@ def append_hint(error, hint):
 
 def assert_close(call, expected, actual):
     # type: (str, float, Any) -> None
-    """Fail unless actual is a number that equals expected to 7 decimal places."""
+    """Fail unless actual, the result of the described call, is expected to 7 places."""
     if not (hasattr(actual, "__float__") and abs(actual - expected) <= 5e-8):
         raise CheckFailure("%s: expected %.10g, got %r" % (call, expected, actual))
 
@@ -58,7 +58,8 @@ def check_numbers(name, values):
     try:
         total = sum(values)
     except TypeError:
-        for index, value in enumerate(values):  # NumPy's strings have __float__
+        for index, value in enumerate(values):
+            # Detect a string by its strip method, since NumPy's have __float__ too.
             if not hasattr(value, "__float__") or hasattr(value, "strip"):
                 raise CheckFailure(
                     "%s[%d] must be a number; got %.60r" % (name, index, value)

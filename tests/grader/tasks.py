@@ -64,7 +64,7 @@ def run_question(test_class, send, workspace, test_name):
         send(case.metrics)
 
 
-def score_test_rows(send, workspace, test_rows):
+def report_test_scores(send, workspace, test_rows):
     # type: (Send, Workspace, Rows) -> None
     """Train on all of adult.data, and send a report of the scores."""
     sgd, train_rows = workspace.import_sgd(), data.load_adult_data()
@@ -78,10 +78,11 @@ def score_test_rows(send, workspace, test_rows):
     )
 
 
-def score_runs(send, workspace, test_rows, runs):
+def score_comparison_runs(send, workspace, test_rows, runs):
     # type: (Send, Workspace, Rows | None, list[Any]) -> None
-    """For each data.Run, send its Score and whether its test rows were reordered.
+    """For each run, send its Score and whether its test labels were reordered.
 
+    runs is a list of (train indices, test indices), and a run's index is its seed.
     The test indices refer to test_rows or, if that is None, to adult.data.
     """
     adult_rows = data.load_adult_data()

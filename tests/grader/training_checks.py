@@ -2,8 +2,8 @@
 
 Students give update different parameters, so the grader never calls it directly. It
 calls train, and traces the arguments that train passes to update. A student may treat
-the first or the last feature as the intercept, so both are 1, except in check 3,
-whose points have one feature.
+the first or the last feature as the intercept, so the points here have 1.0 in both
+positions. Only check_convergence differs: its points have one feature.
 """
 
 from __future__ import division
@@ -41,8 +41,8 @@ def _trace_updates(sgd, points, epochs, rate, lam=0.0, initial_model=None):
         # type: (*Any, **Any) -> Any
         arguments = list(args) + list(kwargs.values())
         model, features = _identify_arguments(arguments, feature_count, known_features)
-        # train may compute its first error, label - prediction, from its own initial
-        # weights. Resetting before call 2 as well discards that first step.
+        # Call 1 may use an error, label - prediction, that train computed before the
+        # reset. So reset again before call 2, which discards call 1's step.
         if len(models) < 2:  # 0.01 and not 0, since some students divide by ||w||
             model[:] = initial_model or [0.01] * feature_count
         models.append([float(w) for w in model])
@@ -52,7 +52,7 @@ def _trace_updates(sgd, points, epochs, rate, lam=0.0, initial_model=None):
     sgd.update = traced_update
     result = _call_train(sgd, points, epochs, rate, lam)
     sgd.update = original_update
-    if round(len(models) / POINT_COUNT) != epochs:
+    if round(len(models) / POINT_COUNT) != epochs:  # to within half an epoch
         raise CheckFailure(
             "%d epochs on %d points must make %d calls of update; got %d"
             % (epochs, POINT_COUNT, epochs * POINT_COUNT, len(models)),

@@ -1,7 +1,7 @@
 """Give each run of a student's file a new directory, with what the course provides.
 
-A run is one question, or one call of submission. Files that one run writes are never
-seen by another, so a cached model cannot change a mark.
+A run is one question, or one call of the student's submission(). Files that one run
+writes are never seen by another, so a cached model cannot change a mark.
 """
 
 import os
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def create_run_directory(parent_directory, path):
     # type: (str, str) -> str
-    """Return a new directory with data.py, adult.data, and the file path as sgd.py."""
+    """Return a new directory with copies of data.py, adult.data and path (sgd.py)."""
     directory = tempfile.mkdtemp(dir=parent_directory)
     for name in ["data.py", "adult.data"]:
         shutil.copy(os.path.join(PROJECT_DIRECTORY, name), directory)
@@ -61,7 +61,10 @@ class Workspace(object):
 
     def import_sgd(self, seed=0):
         # type: (int) -> Any
-        """Start a run: enter an unused directory, and import its sgd.py."""
+        """Start a run: enter an unused directory, and import its sgd.py.
+
+        seed is for the global random generators, which the file may use on import.
+        """
         if self.is_directory_used:
             self._replace_directory()
         self.is_directory_used = True
@@ -71,7 +74,7 @@ class Workspace(object):
         sys.argv = [self.copy_path]
         sys.modules["data"] = _CourseDataModule()  # type: ignore[assignment]
         if not os.path.exists(self.copy_path):  # path is missing or unreadable
-            return import_student(self.path, "sgd")  # which raises an error to say so
+            return import_student(self.path, "sgd")  # always raises, to say so
         return import_student(self.copy_path, "sgd", seed)
 
     def _replace_directory(self):
