@@ -406,7 +406,7 @@ def test_submission_wide_table_beats_base_rate(
 
 
 # The scaler scales 54 of these 80 columns with seed 28, and none with seed 0. With a
-# rate from the median norm alone, the losses are 0.51 and 1.65. The base rate's is 0.33.
+# rate from the median norm alone, the losses are 0.51 and 1.65. The base rate: 0.33.
 @pytest.mark.parametrize("seed, max_loss", [(28, 0.4), (0, 0.6)])
 def test_submission_mostly_empty_rows_limits_loss(seed, max_loss):
     rng, points = random.Random(seed), []
