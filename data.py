@@ -407,8 +407,9 @@ def load_csv(filename):
     4. Columns are named by position if there are 14 besides the label, each known name
        is in the order of COLUMNS, and two feature names or the cells (such as Male and
        Female at sex's position) show that the table is the census. This is skipped if
-       the only names not found are fnlwgt or one education column, and is an error if
-       it would swap gain and loss. Any other table must have at least one known name.
+       the header lacks only fnlwgt or one education column. It is an error if the
+       heading at capital_gain's position contains "loss", or the reverse. Any other
+       table must have at least one known name.
     5. The label, `income`, is the column with one of its aliases, or else the column
        whose cells are mostly >50K and <=50K. A column of 0 and 1 is the label only
        by its name, or as the 15th column of a table that has no known name.
@@ -550,7 +551,7 @@ def _parse_records(lines):
 
 def _detect_delimiter(lines):
     # type: (list[str]) -> str
-    """Return the delimiter with which most records have one length above 1."""
+    """Return the delimiter that gives the records the most consistent cell count."""
     sample = [line for line in lines[:1000] if not line.startswith(COMMENT_MARKERS)]
     return max(
         [",", ";", "\t"], key=lambda delimiter: _score_delimiter(sample, delimiter)
@@ -559,9 +560,10 @@ def _detect_delimiter(lines):
 
 def _score_delimiter(lines, delimiter):
     # type: (list[str], str) -> tuple[float, int]
-    """Return (the largest fraction of records of one length above 1, that length).
+    """Return (fraction of records, cell count) for the commonest count of 2 or more.
 
-    It is not a count, since a wrong delimiter splits a multi-line cell into records.
+    The number of such records would favor a wrong delimiter, which splits a multi-line
+    cell into several records.
     """
     counts = Counter()  # type: Counter[int]
     try:
@@ -630,8 +632,8 @@ def _replaces_header(cells, header, has_numbers):
     # type: (Cells, Cells, bool) -> bool
     """Return True if cells is the real header, and the earlier header only a title.
 
-    It must have all of header's known names. If the data rows have no numbers, they
-    resemble headers, and one name may be a category such as Native: it needs two.
+    It must have all of header's known names. If has_numbers is False, data rows
+    resemble headers, so cells needs two known names: a value such as Native is one.
     """
     names, header_names = _find_known_names(cells), _find_known_names(header)
     return set(names) >= set(header_names) and (has_numbers or len(names) >= 2)
@@ -939,7 +941,7 @@ def _has_census_cells(names, table):
     # Count from the last column, since names omits a leading index.
     indices = {name: index - len(names) for index, name in enumerate(names)}
     if _majority_matches(NUMBER_PATTERN.match, table, indices["type_employer"]):
-        return False  # ages, shifted right by another column
+        return False  # that column is categorical, so the names are misaligned
 
     def has_categories(name, categories):
         # type: (str, list[str]) -> bool

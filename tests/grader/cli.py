@@ -57,7 +57,7 @@ def _run_command(questions, test_class, description):
     The exit status is 1 if a question fails. With --compare, it is 1 only if a file is
     not ranked.
     """
-    if hasattr(sys.stdout, "reconfigure"):  # its encoding may lack a file's name
+    if hasattr(sys.stdout, "reconfigure"):  # escape characters that it cannot encode
         sys.stdout.reconfigure(errors="backslashreplace")
     options, unittest_arguments = _parse_arguments(description)
     path = os.path.abspath(find_default_sgd() if options.sgd is None else options.sgd)

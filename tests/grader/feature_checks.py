@@ -127,7 +127,8 @@ def diagnose_features(points):
     columns = list(zip(*[point["features"] for point in points]))
     indices = [i for i, column in enumerate(columns) if min(column) == max(column)]
     nonzero_indices = [i for i in indices if columns[i][0]]
-    if nonzero_indices:  # exclude the presumed intercept: index 0, or else the last
+    # Exclude the presumed intercept: index 0, or else the last non-zero constant.
+    if nonzero_indices:
         indices.remove(0 if 0 in nonzero_indices else nonzero_indices[-1])
     if not indices:
         return "add features"

@@ -32,7 +32,11 @@ def load_test_rows(filename):
 
 def _normalize_cells(rows, adult_rows):
     # type: (Rows, Rows) -> None
-    """In place, make missing values "?", 39.0 "39", and categories adult.data's."""
+    """Normalize the cells in place, so that student code can parse them.
+
+    A missing value becomes "?", "39.0" becomes "39", and a category gets its spelling
+    in adult.data.
+    """
     cells = {cell for row in adult_rows for cell in row.values()}
     # Exclude the incomes, since >50K and <=50K differ only in punctuation.
     categories = [cell for cell in cells if not cell.isdigit() and "50K" not in cell]

@@ -35,7 +35,7 @@ CHILD_ENVIRONMENT = {
     "PYTHONDONTWRITEBYTECODE": "1",
 }
 POLL_SECONDS = 0.005
-# The most that one poll counts towards a timeout, since the machine may be suspended
+# The most that one poll adds to a child's timer, so that a suspend causes no timeout
 MAX_SECONDS_PER_POLL = 1.0
 STOP_SECONDS = 1.0  # for a child to report its location, before it is killed
 
@@ -89,7 +89,7 @@ class ProcessPool(object):
         """Run the queue until child has ended, and return its Result.
 
         Children start and time out only during this call. Call it once for each child,
-        since it releases the Result. Raises EnvironmentError if the disk is full.
+        since it deletes the Result. Raises EnvironmentError if the disk is full.
         """
         while not child.has_ended:
             while self.pending and len(self.running) < self.process_count:

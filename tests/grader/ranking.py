@@ -1,6 +1,7 @@
 """Rank several files, for --compare.
 
-Each file gets a Record, a dict with these keys:
+Each file is trained and scored on the same five splits of the rows, called runs. It
+gets a Record, a dict with these keys:
 
     file, marks    its path, and a Mark for each question that was run
     run_error      why its five training runs failed, or ""
@@ -61,8 +62,8 @@ def compare_files(pool, questions, paths, test_rows, gradebook_path):
         if gradebook_path:
             write_gradebook(gradebook_path, questions, records)
     except BaseException:
-        # While one file hangs, later ones still finish. Skip the interrupted job, since
-        # some of its Results may have been released.
+        # Jobs run in parallel, so collect any later ones that have ended. Skip the
+        # interrupted job, since pool.wait may have consumed some of its Results.
         later_jobs = jobs[len(records) + 1 :]
         records += [comparison.collect_record(j) for j in later_jobs if _has_ended(j)]
         _assign_ranks(records)

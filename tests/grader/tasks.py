@@ -91,6 +91,7 @@ def score_comparison_runs(send, workspace, test_rows, runs):
         train_rows = [adult_rows[i] for i in train_indices]
         scored_rows = [(test_rows or adult_rows)[i] for i in test_indices]
         train, test = extract_checked_points(sgd, train_rows, scored_rows)
+        # The label counts have been checked, so a mismatch means another row order.
         expected_labels = [row["income"] == ">50K" for row in scored_rows]
         is_reordered = [point["label"] for point in test] != expected_labels
         (score,) = score_submission(sgd, train, [test], seed)

@@ -105,7 +105,7 @@ def check_sampling(sgd):
         features = [1.0, (i + 0.5) / POINT_COUNT, 1.0]
         points.append({"features": features, "label": i % 2 == 0})
     trace = _trace_updates(sgd, points, epochs=3, rate=0.01)
-    # Some students pass error * features to update. Dividing by x[0] cancels the error.
+    # Some students pass (label - prediction) * features. x[1] / x[0] cancels that.
     visited = [round(x[1] / x[0], 6) for x in trace.features]
     increase_count = sum(second > first for first, second in zip(visited, visited[1:]))
     if not 0.1 < increase_count / len(visited) < 0.9:  # a random order gives about 0.5
@@ -255,6 +255,7 @@ def check_penalty(sgd, label):
     is_adaptive = (
         min(low_lam_shrinkage) > 0 and high_lam_shrinkage[0] < 9 * low_lam_shrinkage[0]
     )
+    # A shrinkage of 1 is a weight of 0, which two values of lam may both reach.
     if low_lam_shrinkage == high_lam_shrinkage and max(low_lam_shrinkage) < 1:
         hint = "lam makes no difference. Use it, even where x[i] is 0"
     elif is_uniform or is_adaptive:

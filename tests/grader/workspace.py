@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def create_run_directory(parent_directory, path):
     # type: (str, str) -> str
-    """Return a new directory with copies of data.py, adult.data and path (sgd.py)."""
+    """Return a new directory with data.py, adult.data, and path copied as sgd.py."""
     directory = tempfile.mkdtemp(dir=parent_directory)
     for name in ["data.py", "adult.data"]:
         shutil.copy(os.path.join(PROJECT_DIRECTORY, name), directory)
