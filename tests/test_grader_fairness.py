@@ -83,8 +83,8 @@ def test_submission_question_first_run_failing_uses_median(
 
 
 def test_submission_question_timeout_applies_to_each_run(write_solution):
-    change = prepend_to_submission("time.sleep(2); return [-1, 0, 0, 0, 0, 0]")
-    result = run_command(*GRADER_COMMAND, *write_solution(change), "--timeout", 8)
+    change = prepend_to_submission("time.sleep(3); return [-1, 0, 0, 0, 0, 0]")
+    result = run_command(*GRADER_COMMAND, *write_solution(change), "--timeout", 11)
     assert "(median of 3 runs)" in parse_failures(result)["submission"]
 
 

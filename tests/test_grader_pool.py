@@ -38,7 +38,7 @@ def test_pool_suspended_machine_does_not_time_out(make_pool, monkeypatch):
     read_clock, offsets = time.time, itertools.chain([0] * 3, itertools.repeat(3600))
     monkeypatch.setattr(time, "time", lambda: read_clock() + next(offsets))
     with make_pool() as process_pool:
-        child = submit_source(process_pool, "time.sleep(0.3)")
+        child = submit_source(process_pool, "time.sleep(2)")  # longer than STOP_SECONDS
         assert process_pool.wait(child).error == ""
 
 
