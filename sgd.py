@@ -938,9 +938,9 @@ def _choose_rate(points, lam):
     _check_lam(lam)
     sample = points[:: max(len(points) // 200, 1)]
     vectors = [[float(x) for x in point["features"] if x] for point in sample]
-    median_norm = sorted(map(_sum_squares, vectors))[len(vectors) // 2]
-    max_capped_norm = max(sum(min(x * x, 1) for x in vector) for vector in vectors)
-    return 0.36 / (max(median_norm, max_capped_norm / 2, 1) + lam)
+    median_squared_norm = sorted(map(_sum_squares, vectors))[len(vectors) // 2]
+    max_capped_sum = max(sum(min(x * x, 1) for x in vector) for vector in vectors)
+    return 0.36 / (max(median_squared_norm, max_capped_sum / 2, 1) + lam)
 
 
 def _sum_squares(x):

@@ -88,6 +88,7 @@ def _assign_splits(directories: list[Path]) -> dict[str, Path]:
     """Return {split name: its directory}. A directory serves one split at most."""
     split_directories: dict[str, Path] = {}
     # A name that matches one split takes precedence over one such as train_val.
+    # Among equal matches, the last directory does.
     for path in sorted(directories[::-1], key=lambda path: len(_match_splits(path))):
         free_splits = [
             name for name in _match_splits(path) if name not in split_directories

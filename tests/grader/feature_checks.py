@@ -6,7 +6,6 @@ import types
 from itertools import islice
 
 from . import PROJECT_DIRECTORY
-from .scoring import score_features
 from .student import CheckFailure, call_seeded, check_numbers
 
 TYPE_CHECKING = False

@@ -23,9 +23,8 @@ def check_gradebook_path(path, graded_paths, test_path):
     inputs = graded_paths + [os.path.join(PROJECT_DIRECTORY, "adult.data")]
     inputs += [test_path] if test_path else []
     for output in [path, _get_partial_path(path)]:
-        if output.lower().endswith(".py") or any(
-            _is_same_file(output, p) for p in inputs
-        ):
+        is_input = any(_is_same_file(output, input_path) for input_path in inputs)
+        if is_input or output.lower().endswith(".py"):
             raise ValueError(
                 "--csv must not be a .py file or an input file; got " + output
             )

@@ -32,7 +32,7 @@ Result = namedtuple("Result", ["values", "error", "hint"])
 CHILD_ENVIRONMENT = {
     "PYTHONIOENCODING": "utf-8",  # any text can be printed
     "PYTHONHASHSEED": "0",  # a set has the same order in every child
-    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",  # an import writes no file
 }
 POLL_SECONDS = 0.005
 # The most that one poll adds to a child's timer, so that a suspend causes no timeout
